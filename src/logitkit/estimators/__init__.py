@@ -1,0 +1,1 @@
+"""Adapters that follow scikit-learn's conventions."""

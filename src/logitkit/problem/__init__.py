@@ -1,0 +1,1 @@
+"""The one objective: loss, penalty and coordinates."""
