@@ -1,0 +1,1 @@
+"""Time logitkit beside its peers: `python -m benchmarks --help`."""

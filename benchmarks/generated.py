@@ -1,0 +1,79 @@
+"""Seeded data with the features that make real data hard for a solver."""
+
+import numpy as np
+from scipy import sparse
+
+
+def correlated(rows: int, columns: int, classes: int = 2):
+    """Unit-variance columns whose correlation matrix has eigenvalues falling as rank ** -1.2."""
+    random = np.random.default_rng([rows, columns, classes])
+    rotation, _ = np.linalg.qr(random.standard_normal((columns, columns)))
+    mixing = np.arange(1, columns + 1)[:, None] ** -0.6 * rotation
+    mixing /= np.linalg.norm(mixing, axis=0)
+    X = random.standard_normal((rows, columns)) @ mixing
+    return X, noisy_labels(X, classes, random)
+
+
+def unscaled(rows: int, columns: int):
+    """Correlated columns in raw units: spreads from 0.001 to 10,000, means up to 100 spreads."""
+    X, y = correlated(rows, columns)
+    random = np.random.default_rng(1)
+    X += random.choice([-1, 1, 1, 1], columns) * 10 ** random.uniform(-1, 2, columns)
+    X *= 10 ** random.uniform(-3, 4, columns)
+    return X, y
+
+
+def word_counts(rows: int, columns: int, classes: int = 2):
+    """Documents of about 120 words, whose labels depend on their TF-IDF weights."""
+    random = np.random.default_rng([rows, columns, classes])
+    lengths, words = zipf_documents(rows, columns, random)
+    starts = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    counts = sparse.csr_matrix((np.ones(len(words)), words, starts), shape=(rows, columns))
+    counts.sum_duplicates()
+    return counts, noisy_labels(_weigh(counts), classes, random, spread=3.0)
+
+
+def tfidf(rows: int, columns: int, classes: int = 2):
+    counts, y = word_counts(rows, columns, classes)
+    return _weigh(counts), y
+
+
+def zipf_documents(documents: int, vocabulary: int, random: np.random.Generator, topics: int = 50):
+    """Log-normal document lengths, and the numbers of all their words, end to end.
+
+    Words follow Zipf's law. A third of them come from one of the document's two topics, each of
+    which ranks the vocabulary in its own way, so that words occur together.
+    """
+    lengths = np.ceil(random.lognormal(np.log(95), 0.7, documents)).astype(np.int64)
+    total = int(lengths.sum())
+    # A log-uniform draw has a density proportional to 1 / (rank + 2).
+    ranks = (2 * ((vocabulary + 2) / 2) ** random.random(total) - 2).astype(np.int32)
+    orders = [random.permutation(vocabulary)]
+    for _ in range(topics):
+        promoted = np.log1p(np.arange(vocabulary)) + 2.5 * random.standard_normal(vocabulary)
+        orders.append(orders[0][np.argsort(promoted)])
+    first, second = (
+        np.repeat(random.integers(1, topics + 1, documents, dtype=np.int8), lengths)
+        for _ in range(2)
+    )
+    draw = random.integers(9, size=total, dtype=np.int8)
+    topic = np.where(draw < 2, first, np.where(draw == 2, second, 0))
+    return lengths, np.array(orders, dtype=np.int32)[topic, ranks]
+
+
+def noisy_labels(X, classes: int, random: np.random.Generator, spread: float = 2.0):
+    """Draws from a softmax model with unequal classes; 2% are then replaced at random."""
+    scores = X @ random.standard_normal((X.shape[1], classes))
+    scores -= scores.mean(axis=0)
+    scores *= spread / np.std(scores[:, 1] - scores[:, 0])
+    scores += np.linspace(0.4, -0.4, classes) + random.gumbel(size=scores.shape)
+    labels = scores.argmax(axis=1)
+    mislabelled = random.random(len(labels)) < 0.02
+    labels[mislabelled] = random.integers(classes, size=mislabelled.sum())
+    return labels
+
+
+def _weigh(counts):
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    return TfidfTransformer().fit_transform(counts)
