@@ -1,0 +1,1 @@
+"""The `logitkit` command. Nothing heavy is imported until a command runs."""

@@ -1,0 +1,1 @@
+"""Choose a penalty by how well its fits predict rows that they have not seen."""

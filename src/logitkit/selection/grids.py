@@ -1,0 +1,106 @@
+"""Which penalties a search tries. A grid names the next C from the losses measured so far."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from logitkit.arrays import Floats
+
+# A change in validation loss is not worth another fit below this share of it, plus this amount.
+_RELATIVE_CHANGE = 1e-3
+_ABSOLUTE_CHANGE = 1e-4
+_MOST_POINTS = 40
+
+
+class Grid(Protocol):
+    def next_C(self, losses: Mapping[float, float]) -> float | None:
+        """The C to try next, or None to stop. `losses` has the validation loss at each C tried."""
+
+    def advice(self, best_C: float) -> str | None:
+        """A warning, if a better penalty may lie outside the grid."""
+
+
+class GivenGrid:
+    """Every one of the user's values, from the strongest penalty to the weakest."""
+
+    def __init__(self, Cs: Iterable[float]) -> None:
+        self.Cs = sorted(set(Cs))
+
+    def next_C(self, losses: Mapping[float, float]) -> float | None:
+        return self.Cs[len(losses)] if len(losses) < len(self.Cs) else None
+
+    def advice(self, best_C: float) -> str | None:
+        if len(self.Cs) == 1 or math.isinf(best_C) or self.Cs[0] < best_C < self.Cs[-1]:
+            return None
+        end, beyond = ("strongest", "stronger") if best_C == self.Cs[0] else ("weakest", "weaker")
+        return (
+            f"The best penalty, C = {best_C:g} (l2 = {0.5 / best_C:g}), is the {end} of those "
+            f"given, so a {beyond} one may be better still. Extend the list, or give none."
+        )
+
+
+@dataclass(frozen=True)
+class RidgeGrid:
+    """Walks by powers of ten until the loss turns or levels off, then tries once near the best.
+
+    Where columns differ in scale, the loss can pause or rise before the penalty has let the
+    small columns in. So a rise ends the walk only from `turns_from` on, and a level stretch only
+    from `levels_from` on.
+    """
+
+    first: float
+    turns_from: float
+    levels_from: float
+
+    @classmethod
+    def for_columns(cls, variances: Floats, total_weight: float) -> "RidgeGrid":
+        """A grid for columns with these variances, in the units on which the penalty falls.
+
+        The ridge is a normal prior of variance C on each coefficient, under which a row's score
+        has variance C times the columns' total. Useful models have that near one or above.
+        """
+        variances = variances[variances > 0] if variances.any() else np.ones(1)
+        return cls(
+            first=_round(10 ** math.floor(-math.log10(variances.sum()))),
+            turns_from=0.1 / (len(variances) * float(np.median(variances))),
+            levels_from=10 / (total_weight * float(variances.min())),
+        )
+
+    def next_C(self, losses: Mapping[float, float]) -> float | None:
+        Cs = sorted(losses)
+        if len(Cs) < 2:
+            return _round(self.first * 10 ** len(Cs))
+        if len(Cs) >= _MOST_POINTS:
+            return None
+        curve = [losses[C] for C in Cs]
+        best = int(np.argmin(curve))
+        slight = _RELATIVE_CHANGE * curve[best] + _ABSOLUTE_CHANGE
+        turned = curve[-1] > curve[best] + slight and Cs[-1] >= self.turns_from
+        level = curve[-1] > curve[-2] - slight and Cs[-1] >= self.levels_from
+        if not (turned or level):
+            return _round(Cs[-1] * 10)
+        if best == 0:
+            return _round(Cs[0] / 10) if curve[1] > curve[0] + slight else None
+        if best == len(Cs) - 1 or Cs[best + 1] / Cs[best - 1] < 99:
+            return None
+        return _between(Cs[best], *curve[best - 1 : best + 2], slight)
+
+    def advice(self, best_C: float) -> None:
+        """There is none: the grid goes on for as long as there is something to gain."""
+
+
+def _between(C: float, before: float, at: float, after: float, slight: float) -> float | None:
+    """A round C near the foot of the parabola through three losses a power of ten apart."""
+    bend = before - 2 * at + after
+    powers = (before - after) / (2 * bend)
+    if bend * powers**2 / 2 < slight:
+        return None
+    nearest = _round(C * 10**powers)
+    return None if nearest == C else nearest
+
+
+def _round(C: float) -> float:
+    return float(f"{C:.0e}")
