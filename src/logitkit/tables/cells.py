@@ -1,0 +1,87 @@
+"""A column as its distinct values, so that each is judged once however often it occurs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from logitkit.arrays import Integers
+from logitkit.errors import InputError
+from logitkit.tables.table import Table, quote
+
+
+@dataclass(frozen=True, eq=False)
+class Distinct:
+    values: pl.Series
+    """Each spelling once, in no fixed order. The last is "", for the cells that hold nothing."""
+    codes: Integers
+    """Each row's position in `values`."""
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    @cached_property
+    def keys(self) -> pl.Series:
+        return level_keys(self.values)
+
+    def tally(self) -> pl.DataFrame:
+        """Each `key` that occurs, with its `count` and commonest `spelling`, in sorted order."""
+        spellings = pl.DataFrame(
+            {"key": self.keys, "spelling": self.values.str.strip_chars(), "count": self.counts}
+        )
+        tally = (
+            spellings.filter(pl.col("count") > 0)
+            .sort("count", "spelling", descending=[True, False])
+            .group_by("key")
+            .agg(pl.col("spelling").first(), pl.col("count").sum())
+        )
+        number = pl.col("key").cast(pl.Float64, strict=False)
+        is_number = pl.col("key").str.contains(r"^-?[0-9]+(\.[0-9]+)?$")
+        spelling = pl.when(is_number).then("key").otherwise("spelling").alias("spelling")
+        order = pl.when(is_number).then(number)
+        return tally.with_columns(spelling).sort(pl.col("key") == "", order, "key", nulls_last=True)
+
+    def look_up(self, positions: dict[str, int], default: int) -> Integers:
+        """The position of each distinct value, by its key."""
+        found = self.keys.replace_strict(positions, default=default, return_dtype=pl.Int32)
+        return found.to_numpy()
+
+
+def find_distinct(table: Table, name: str) -> Distinct:
+    column = text_cells(table, name).cast(pl.Categorical(pl.Categories.random()))
+    assert isinstance(column.dtype, pl.Categorical)
+    physical = column.to_physical()
+    values = column.dtype.categories.to_series()
+    codes = physical.fill_null(len(values)).to_numpy()
+    return Distinct(pl.concat([values.alias(name), pl.Series([""])]).fill_null(""), codes)
+
+
+def text_cells(table: Table, name: str) -> pl.Series:
+    """Any column as the text that a file would hold."""
+    column = table.column(name)
+    if not holds_single_values(column.dtype):
+        raise InputError(
+            f"Column {quote(name)} of {table.name} holds {column.dtype} values. "
+            "Convert them to numbers or text."
+        )
+    if column.dtype == pl.Duration:
+        column = column.dt.total_seconds(fractional=True)
+    return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+
+
+def holds_single_values(dtype: pl.DataType) -> bool:
+    return not (dtype.is_nested() or dtype in (pl.Object, pl.Binary))
+
+
+def level_keys(values: pl.Series) -> pl.Series:
+    """What two spellings of one level share: "Yes", " yes" and "YES."; "1", "+01" and "1.0".
+
+    Saved models hold these keys, so a change here changes the model file's format.
+    """
+    key = pl.col("value").str.normalize("NFKC").str.to_lowercase().str.strip_chars()
+    key = key.str.replace_all(r"\s+", " ").str.replace_all("’", "'", literal=True)
+    key = key.str.replace(r"([^.])\.$", "${1}")
+    key = key.str.replace(r"^(?:\+|(-))?0*([0-9]+)(?:(\.[0-9]*[1-9])0*|\.0+)?$", "${1}${2}${3}")
+    return values.to_frame("value").select(key.replace("-0", "0")).to_series()

@@ -1,0 +1,124 @@
+"""Dates as people write them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from logitkit.arrays import Booleans, Floats
+from logitkit.errors import InputError
+from logitkit.tables.cells import Distinct
+from logitkit.tables.spelling import is_missing
+from logitkit.tables.table import Table
+
+DATE_START = (
+    r"^\s*(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{4}-[0-9]{2}$"
+    r"|[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{2,4}|[A-Za-z]{3,9} [0-9]{1,2},? [0-9]{4})"
+)
+# A year of two digits comes first: %Y would read "24" as the year 24.
+_UNAMBIGUOUS = (
+    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(f"%d{mark}%B{mark}{year}" for mark in " -" for year in ("%y", "%Y")),
+    *("%B %d, %Y", "%B %d %Y", "%d.%m.%Y", "%Y-%m"),
+)
+_TIMES = (
+    "",
+    *(
+        f"{gap}{clock}{zone}"
+        for gap in " T"
+        for clock in ("%H:%M:%S%.f", "%H:%M")
+        for zone in ("", "%#z", " UTC")
+    ),
+    " %I:%M %p",
+    " %I:%M:%S %p",
+)
+_MILLISECONDS_A_DAY = 86_400_000
+_YEAR_1000 = -354_285
+
+
+@dataclass(frozen=True, eq=False)
+class DateReading:
+    days: Floats
+    """Since 1970, in UTC where a zone is given. NaN where a cell is missing or unreadable."""
+    unreadable: Booleans
+    ambiguous: Booleans
+    day_first: bool | None
+
+
+def is_date_type(dtype: pl.DataType) -> bool:
+    return dtype in (pl.Date, pl.Datetime)
+
+
+def typed_dates(column: pl.Series) -> DateReading:
+    nowhere = np.zeros(len(column), dtype=bool)
+    return DateReading(_to_days(column), nowhere, nowhere, None)
+
+
+def read_dates(distinct: Distinct, day_first: bool | None) -> DateReading:
+    """Without `day_first`, the order that reads more of the cells is taken."""
+    cells = distinct.values.str.strip_chars()
+    shaped = cells.str.contains(DATE_START).to_numpy()
+    either = cells.str.contains(r"^[0-9]{1,2}[-/][0-9]{1,2}[-/]").to_numpy()
+    days = _parse(cells, shaped & ~either, _UNAMBIGUOUS)
+    ambiguous = np.zeros(len(cells), dtype=bool)
+    if either.any():
+        orders = (True, False) if day_first is None else (day_first,)
+        readings = {order: _parse(cells, either, _ordered_formats(order)) for order in orders}
+        counts = {order: np.isfinite(readings[order]).sum() for order in orders}
+        day_first = max(orders, key=counts.__getitem__)
+        if len(orders) == 2 and counts[True] == counts[False]:
+            ambiguous = np.isfinite(readings[True]) & (readings[True] != readings[False])
+        days[either] = readings[day_first][either]
+    unreadable = np.isnan(days)
+    unreadable[unreadable] = ~is_missing(cells.filter(unreadable)).to_numpy()
+    rows = distinct.codes
+    return DateReading(days[rows], unreadable[rows], ambiguous[rows], day_first)
+
+
+def check_dates(table: Table, name: str, reading: DateReading) -> None:
+    if reading.ambiguous.any():
+        raise InputError(
+            f"{table.name_cell(name, int(reading.ambiguous.argmax()))}, where either the day or "
+            "the month could come first. Give --day-first or --month-first."
+        )
+    if reading.unreadable.any():
+        order = {True: " with the day first", False: " with the month first", None: ""}
+        raise InputError(
+            f"{table.name_cell(name, int(reading.unreadable.argmax()))}, which is not a date"
+            f"{order[reading.day_first]} like the others. Write it as 2024-12-31 or empty the cell."
+        )
+
+
+def _ordered_formats(day_first: bool) -> tuple[str, ...]:
+    first, second = ("%d", "%m") if day_first else ("%m", "%d")
+    return tuple(f"{first}{mark}{second}{mark}{year}" for mark in "/-" for year in ("%y", "%Y"))
+
+
+def _parse(cells: pl.Series, chosen: Booleans, dates: tuple[str, ...]) -> Floats:
+    """Try each format on the cells that no earlier one has read."""
+    days = np.full(len(cells), np.nan)
+    timed = cells.str.contains(":", literal=True).to_numpy()
+    for time in _TIMES:
+        waiting = np.flatnonzero(chosen & np.isnan(days) & (timed == bool(time)))
+        for date in dates:
+            if len(waiting) == 0:
+                break
+            # A format is tried on every cell only once it has read one of a spread-out few.
+            few = cells.gather(waiting[:: max(1, len(waiting) // 50)])
+            if np.isnan(_read_format(few, date + time)).all():
+                continue
+            days[waiting] = _read_format(cells.gather(waiting), date + time)
+            waiting = waiting[np.isnan(days[waiting])]
+    return days
+
+
+def _read_format(cells: pl.Series, format: str) -> Floats:
+    if format.startswith("%Y-%m") and "%d" not in format:
+        cells, format = cells + "|1", format + "|%d"
+    days = _to_days(cells.str.to_datetime(format, time_unit="ms", strict=False, cache=False))
+    return np.where(days >= _YEAR_1000, days, np.nan)
+
+
+def _to_days(column: pl.Series) -> Floats:
+    days: Floats = column.dt.epoch("ms").cast(pl.Float64).to_numpy() / _MILLISECONDS_A_DAY
+    return days

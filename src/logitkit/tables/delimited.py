@@ -1,0 +1,238 @@
+"""CSV, TSV and their relatives. Every cell is read as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from logitkit.arrays import Integers
+from logitkit.errors import InputError
+from logitkit.tables.layout import (
+    Layout,
+    Rows,
+    drop_margins,
+    find_layout,
+    looks_like_number,
+    usual_width,
+)
+from logitkit.tables.limits import MOST_CELL_BYTES, oversized_cell
+from logitkit.tables.options import ReadOptions
+from logitkit.tables.spelling import detect_decimal
+from logitkit.tables.table import Table, count_of, name_key, number_rows
+
+# In order of preference when two split the rows equally well: commas also stand in numbers.
+_SEPARATORS = "\t;,|"
+# For a file of one column, whose commas are text.
+_NO_SEPARATOR = "\x1f"
+_SEPARATOR_LINE = re.compile(rb'"?sep=([^\w"\r\n])"?\r?\n')
+_SAMPLE_BYTES = 2**16
+_SAMPLE_ROWS = 200
+_BLOCK_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    padded: bool = False
+    """Whether spaces after a separator must be passed over to find the next cell."""
+
+    def split(self, data: bytes, strict: bool = False) -> Iterator[list[str]]:
+        lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
+        return csv.reader(
+            lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
+        )
+
+
+def read_delimited(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:
+    separator = options.separator
+    if announced := _SEPARATOR_LINE.match(data):
+        separator = separator or announced[1].decode(errors="replace")
+        data = data[announced.end() :]
+    with _large_cells_allowed():
+        head = _head(data, options.skip_rows or 0)
+        try:
+            dialect, rows = _sniff(head, len(head) < len(data), separator, options, expected)
+        except csv.Error:
+            raise oversized_cell(f"the first rows of {name}") from None
+        layout = find_layout(rows, options, expected, name)
+        frame, numbers = _read_regular(data, head, dialect, layout) or _read_irregular(
+            data, dialect, layout, name
+        )
+    decimal = options.decimal or detect_decimal(frame)
+    if options.decimal is None and dialect.separator == ",":
+        # Here "1,2" is as likely a list as a number, so it says nothing about other columns.
+        decimal = None if decimal == "," else "."
+    table = Table(frame, name, numbers, notes=layout.notes, decimal=decimal, typed=False)
+    table = _without_repeated_headers(table, layout)
+    return replace(table, frame=drop_margins(table.frame, layout))
+
+
+@contextmanager
+def _large_cells_allowed() -> Iterator[None]:
+    before = csv.field_size_limit(MOST_CELL_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _head(data: bytes, skipped: int) -> bytes:
+    """The start of the file: enough bytes for a narrow table and enough lines for a wide one."""
+    end = 0
+    for _ in range(skipped + 12):
+        end = data.find(b"\n", end) + 1
+        if end == 0:
+            return data[: 2 * MOST_CELL_BYTES]
+    return data[: min(end + _SAMPLE_BYTES, 2 * MOST_CELL_BYTES)]
+
+
+def _sniff(
+    head: bytes, cut: bool, separator: str | None, options: ReadOptions, expected: Sequence[str]
+) -> tuple[_Dialect, Rows]:
+    """The dialect under which most of the first rows are equally long, and those rows."""
+    skipped = options.skip_rows or 0
+    keys = set(map(name_key, expected))
+
+    def sample(separator: str) -> tuple[_Dialect, Rows]:
+        for padded in (separator == " ", True):
+            dialect = _Dialect(separator, padded)
+            rows = list(islice(dialect.split(head), skipped + _SAMPLE_ROWS))
+            if b' "' not in head or not any(cell[:2] == ' "' for row in rows for cell in row):
+                break
+        return dialect, rows[:-1] if cut and len(rows) > 1 else rows
+
+    def agreement(rows: Rows) -> float:
+        filled = [row for row in rows[skipped:] if row]
+        width, count = usual_width(filled or [[]])
+        return count / len(filled) if width > 1 else 0.0
+
+    if separator is not None:
+        return sample(separator)
+    samples = [sample(each) for each in _SEPARATORS if each.encode() in head] or [sample(",")]
+    best = max(samples, key=lambda each: agreement(each[1]))
+    top, *rest = [row for row in best[1][skipped:] if row][:20] or [[]]
+    if len(top) == 1 and keys == {name_key(top[0])}:
+        named_again = any(name_key(cell) in keys for row in rest if len(row) > 1 for cell in row)
+        return best if named_again else sample(_NO_SEPARATOR)
+    if agreement(best[1]) == 0 and agreement((spaced := sample(" "))[1]) > 0.7:
+        cells = [cell for row in spaced[1][:20] for cell in row[:100]]
+        if 3 * sum(map(looks_like_number, cells)) > len(cells) or keys & {*map(name_key, cells)}:
+            return spaced
+    return best
+
+
+def _read_regular(
+    data: bytes, head: bytes, dialect: _Dialect, layout: Layout
+) -> tuple[pl.DataFrame, Integers] | None:
+    """Polars' fast reading, or None for a file that it cannot be trusted with."""
+    width = len(layout.names)
+    lone_return = head.count(b"\r") > head.count(b"\r\n") + head.endswith(b"\r")
+    # Polars would take a file that starts with "x^" for zlib data.
+    if dialect.padded or lone_return or data.startswith((b"x^", b"x\xda")):
+        return None
+    above = list(islice(dialect.split(head), layout.first_row))
+    # Polars counts quotation marks to skip rows, and pads each short row to the full width.
+    if any('"' in cell for row in above for cell in row) or (
+        width > 50 and data.count(b"\n") * width > 2 * len(data)
+    ):
+        return None
+    try:
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            separator=dialect.separator,
+            skip_rows=layout.first_row,
+            schema=dict.fromkeys(layout.names, pl.String),
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    numbers = number_rows(frame.height, layout.first_row + 1)
+    if width == 1 or not frame[:, -1].has_nulls():
+        return frame, numbers
+    # An empty last cell may be a short row or a blank line. Counting the separators tells.
+    separator = dialect.separator
+    between = data.count(separator.encode())
+    between -= sum(max(len(row) - 1, 0) + "".join(row).count(separator) for row in above)
+    if b'"' in data:
+        within = pl.concat(frame.get_columns()).str.count_matches(separator, literal=True)
+        between -= int(within.sum())
+    if between == frame.height * (width - 1):
+        return frame, numbers
+    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    only_blank_lines = (
+        re.search(rb"\n[%b\"]+\r?(\n|$)" % re.escape(separator.encode()), data) is None
+    )
+    if only_blank_lines and between == filled.sum() * (width - 1):
+        return frame.filter(filled), numbers[filled.to_numpy()]
+    return None
+
+
+def _read_irregular(
+    data: bytes, dialect: _Dialect, layout: Layout, name: str
+) -> tuple[pl.DataFrame, Integers]:
+    """Slower reading, which copes with stray quotation marks and names the row at fault."""
+    width, number = len(layout.names), 0
+    schema = dict.fromkeys(layout.names, pl.String)
+    blocks, rows, numbers = [], [], []
+    try:
+        for number, row in enumerate(dialect.split(data, strict=True), 1):
+            if number <= layout.first_row:
+                continue
+            if len(row) != width:
+                if width > 1 and not any(map(str.strip, row)):
+                    continue
+                row = _fit_row(row or [""], layout, f"Row {number} of {name}")
+            rows.append(row)
+            numbers.append(number)
+            if len(rows) * width >= _BLOCK_CELLS:
+                blocks.append(pl.DataFrame(rows, schema, orient="row"))
+                rows = []
+    except csv.Error as error:
+        place = f"row {number + 1} of {name}"
+        if "limit" in str(error):
+            raise oversized_cell(place) from None
+        raise InputError(
+            f"A quoted cell in {place} is not closed where the cell ends. Close it, and write "
+            'a quotation mark inside it twice ("").'
+        ) from None
+    frame = pl.concat([*blocks, pl.DataFrame(rows, schema, orient="row")])
+    return frame.select(pl.all().replace("", None)), np.array(numbers, dtype=np.int64)
+
+
+def _fit_row(row: list[str], layout: Layout, place: str) -> list[str]:
+    """A row that differs from the table's width only by a trailing separator."""
+    width = len(layout.names)
+    if len(row) >= width and not any(map(str.strip, row[width:])):
+        return row[:width]
+    if len(row) < width and layout.header and not any(layout.header[len(row) :]):
+        return row + [""] * (width - len(row))
+    cure = "Put quotation marks round any cell that holds the separator"
+    if len(row) < width:
+        cure = "Complete or delete the row"
+    raise InputError(
+        f"{place} has {count_of(len(row), 'cell')}, but the table has {count_of(width, 'column')}. "
+        f"{cure}; if the table was misjudged, give --separator or --skip-rows."
+    )
+
+
+def _without_repeated_headers(table: Table, layout: Layout) -> Table:
+    """Files joined end to end have a header wherever one of them began."""
+    header = layout.header
+    if header is None or len(header) < 2:
+        return table
+    named = [(name, cell) for name, cell in zip(layout.names, header, strict=True) if cell]
+    if len(named) < 2 or all(looks_like_number(cell) for _, cell in named):
+        return table
+    repeats = np.ones(table.row_count, dtype=bool)
+    for name, cell in reversed(named):
+        repeats &= table.frame[name].eq_missing(cell).to_numpy()
+        if not repeats.any():
+            return table
+    note = f"Skipped {count_of(int(repeats.sum()), 'repeat')} of the header in {table.name}."
+    return replace(table.filter(~repeats), notes=(*table.notes, note))

@@ -1,0 +1,106 @@
+"""Tables that are already in memory, and files that carry their own types."""
+
+import io
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from logitkit.errors import InputError
+from logitkit.tables.layout import name_columns
+from logitkit.tables.limits import check_column_count
+from logitkit.tables.table import Table, number_rows
+
+
+def from_memory(source: Any) -> Table:
+    """Rows are numbered from 0, as Python counts them."""
+    try:
+        frame = _to_polars(source)
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        raise InputError(f"The data cannot be used as a table: {_first_line(error)}") from None
+    return _tidy(frame, "the table", first_row=0)
+
+
+def read_typed(data: bytes, name: str, format: str) -> Table:
+    """Parquet, JSON Lines, or a JSON array of records."""
+    try:
+        if format == "parquet":
+            frame = pl.read_parquet(io.BytesIO(data))
+        elif format == "json":
+            frame = pl.read_json(io.BytesIO(data), infer_schema_length=None)
+        else:
+            frame = pl.read_ndjson(io.BytesIO(data), infer_schema_length=None)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = _faulty_line(data) if format == "jsonl" else None
+        raise InputError(
+            f"{name} cannot be read as {format}: {reason or _first_line(error)}. "
+            "Save it again, or give --format."
+        ) from None
+    return _tidy(frame, name, first_row=1)
+
+
+def _faulty_line(data: bytes) -> str | None:
+    for number, line in enumerate(data.splitlines(), 1):
+        try:
+            if line.strip() and not isinstance(json.loads(line), dict):
+                return f"line {number} is not an object"
+        except (ValueError, RecursionError):
+            return f"line {number} is not valid JSON"
+    return None
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).partition("\n")[0][:200]
+
+
+def _to_polars(source: Any) -> pl.DataFrame:
+    if isinstance(source, pl.LazyFrame):
+        return source.collect()
+    if isinstance(source, pl.DataFrame):
+        return source
+    if isinstance(source, Mapping):
+        one_row = all(isinstance(cell, str) or not np.iterable(cell) for cell in source.values())
+        columns = {name: [cells] if one_row else cells for name, cells in source.items()}
+        return pl.DataFrame([_to_series(str(name), cells) for name, cells in columns.items()])
+    if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
+        names = dict.fromkeys(name for row in source for name in row)
+        return _to_polars({name: [row.get(name) for row in source] for name in names})
+    if type(source).__module__.partition(".")[0] == "pandas" and hasattr(source, "columns"):
+        names = name_columns([str(name) for name in source.columns])[0]
+        cells = (column for _, column in source.items())
+        return pl.DataFrame([_to_series(*pair) for pair in zip(names, cells, strict=True)])
+    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
+        return pl.DataFrame(source)
+    raise InputError(
+        f"The data must be a path, a pandas, polars or Arrow table, or rows as dictionaries, not "
+        f"{type(source).__name__}. For arrays, use LogisticRegression."
+    )
+
+
+def _to_series(name: str, cells: Any) -> pl.Series:
+    """A column of mixed types becomes text, as it would in a file."""
+    if str(getattr(cells, "dtype", "")) == "category":
+        return _to_series(name, cells.astype(object)).cast(pl.String).cast(pl.Categorical)
+    with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        series = pl.Series(name, cells)
+        if series.dtype != pl.Object:
+            return series
+    if hasattr(cells, "notna"):
+        cells = cells.astype(object).where(cells.notna(), None)
+    # NaN, which marks a missing cell, is the one value that differs from itself.
+    texts = [None if cell is None or cell != cell else str(cell) for cell in cells]
+    return pl.Series(name, texts, pl.String)
+
+
+def _tidy(frame: pl.DataFrame, name: str, first_row: int) -> Table:
+    check_column_count(frame.width, name)
+    # The fields of a nested record become columns such as `address.city`.
+    while nested := [column for column, kind in frame.schema.items() if kind == pl.Struct]:
+        frame = frame.unnest(nested, separator=".")
+    names, notes = name_columns(frame.columns)
+    frame = frame.clone()
+    frame.columns = names
+    return Table(frame, name, number_rows(frame.height, first_row), notes=tuple(notes))

@@ -1,0 +1,36 @@
+"""The largest inputs that are accepted. Each is far above real use."""
+
+from logitkit.errors import InputError
+
+MOST_COLUMNS = 200_000
+MOST_CLASSES = 10_000
+MOST_CELL_BYTES = 16 * 2**20
+MOST_SHEET_CELLS = 100_000_000
+MOST_UNPACKED_BYTES = 16 * 2**30
+# Tables shrink 3 to 30 times. A file may shrink more than this only while it is small.
+MOST_PACKING_RATIO = 200
+SMALL_UNPACKED_BYTES = 256 * 2**20
+
+
+def check_column_count(count: int, source: str) -> None:
+    if count > MOST_COLUMNS:
+        raise InputError(
+            f"{source} has {count:,} columns and the limit is {MOST_COLUMNS:,}. "
+            "Save wide sparse data in LIBSVM format, or pass a matrix to LogisticRegression."
+        )
+
+
+def check_unpacked_size(unpacked: int, packed: int, source: str) -> None:
+    limit = min(MOST_UNPACKED_BYTES, max(SMALL_UNPACKED_BYTES, MOST_PACKING_RATIO * packed))
+    if unpacked > limit:
+        raise InputError(
+            f"{source} unpacks to more than {limit // 2**20:,} MB, the limit for so little "
+            "packed data. If it really is that large, save it as plain CSV or Parquet."
+        )
+
+
+def oversized_cell(place: str) -> InputError:
+    return InputError(
+        f"A cell in {place} is larger than the limit of {MOST_CELL_BYTES // 2**20} MB. "
+        "Shorten it, or look there for a quotation mark that is never closed."
+    )

@@ -1,0 +1,41 @@
+"""Free-text columns. The text package is imported only when there is one."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from logitkit.arrays import Integers, Sparse
+from logitkit.tables.cells import text_cells
+from logitkit.tables.options import ColumnOptions
+from logitkit.tables.table import Table
+
+if TYPE_CHECKING:
+    from logitkit.text.encoder import TextEncoder
+
+
+@dataclass(frozen=True, eq=False)
+class TextColumn:
+    name: str
+    encoder: "TextEncoder"
+
+    @property
+    def term_count(self) -> int:
+        return self.encoder.term_count
+
+    def terms_at(self, positions: Integers) -> list[str]:
+        return [f"{self.name}:{term}" for term in self.encoder.terms_at(positions)]
+
+    def encode(self, table: Table) -> tuple[Sparse, list[str]]:
+        return self.encoder.transform(text_cells(table, self.name).fill_null("")), []
+
+
+def fit_text_column(table: Table, name: str, options: ColumnOptions) -> tuple[TextColumn, Sparse]:
+    from logitkit.text.encoder import fit_text
+    from logitkit.text.settings import TextSettings
+
+    settings = options.text_settings or TextSettings(
+        ngram_range=(1, 2), min_df=2, weighting="tfidf", sublinear_tf=True
+    )
+    if options.vocabulary is not None:
+        settings = replace(settings, vocabulary=tuple(options.vocabulary))
+    encoder, matrix = fit_text(settings, text_cells(table, name).fill_null(""))
+    return TextColumn(name, encoder), matrix
