@@ -15,11 +15,13 @@ from joblib import cpu_count
 from liblinear import liblinearutil
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import ThreadpoolController
 
 from benchmarks.race import Peer
 
 LBFGS = "scikit-learn lbfgs"
 THREADS = int(os.environ.get("OMP_NUM_THREADS") or cpu_count())
+THREAD_POOLS = ThreadpoolController()
 # One factorisation of a larger Hessian takes longer than other solvers' whole fits.
 LARGEST_HESSIAN = 4_000
 
@@ -27,33 +29,46 @@ cyanure.estimators.logger.setLevel(logging.ERROR)
 
 
 def ridge_peers(X, y, C: float) -> list[Peer]:
-    """Those that solve this problem, the likely winner first so that the rest can be cut short."""
+    """Those that solve this problem, likely winners first so that the rest can be cut short."""
     binary = y.max() == 1
-    unknowns = _unknowns(X, y)
-    peers = [
+    unknowns = X.shape[1] * (1 if binary else y.max() + 1)
+    liblinear = [Peer("liblinear-multicore", partial(fit_liblinear, C), 24)]
+    factorising = [Peer("glum", partial(fit_glum, C), 3)] if unknowns <= LARGEST_HESSIAN else []
+    if not binary:  # LIBLINEAR would fit each class against the rest; glum has no softmax.
+        liblinear, factorising = [], []
+    if unknowns <= LARGEST_HESSIAN:
+        cholesky = partial(fit_scikit_learn, "newton-cholesky", C)
+        factorising.append(Peer("scikit-learn newton-cholesky", cholesky, 3))
+    iterative = [
         Peer("scikit-learn newton-cg", partial(fit_scikit_learn, "newton-cg", C), 4),
+        Peer(f"{LBFGS}, one BLAS thread", partial(fit_lbfgs_on_one_blas_thread, C), 10),
         Peer("cyanure", partial(fit_cyanure, C), 4),
     ]
-    if binary:  # With more classes, LIBLINEAR fits one against the rest and glum nothing.
-        place = 0 if sparse.issparse(X) else len(peers)
-        peers.insert(place, Peer("liblinear-multicore", partial(fit_liblinear, C), 24))
-        peers.append(Peer("glum", partial(fit_glum, C), 3))
-    if unknowns <= LARGEST_HESSIAN:
-        place = 0 if unknowns <= 300 else len(peers)
-        fit = partial(fit_scikit_learn, "newton-cholesky", C)
-        peers.insert(place, Peer("scikit-learn newton-cholesky", fit, 3))
+    if sparse.issparse(X):
+        peers = liblinear + iterative + factorising
+    else:
+        peers = (
+            factorising + iterative if unknowns <= 300 else iterative + factorising
+        ) + liblinear
     # Most people's solver has a column of its own, so it is given longer.
-    return [*peers, Peer(LBFGS, partial(fit_scikit_learn, "lbfgs", C), 10, patience=3.0)]
+    return [*peers, Peer(LBFGS, partial(fit_scikit_learn, "lbfgs", C), 10, patience=2.5)]
 
 
 def fit_reference(C: float, X, y):
-    solver = "newton-cholesky" if _unknowns(X, y) <= 1_000 else "newton-cg"
-    return fit_scikit_learn(solver, C, X, y, 1_000, tol=1e-10)
+    if y.max() == 1 and X.shape[1] <= 300:  # Only glum copes with columns in any units.
+        return fit_glum(C, X, y, 50, tol=1e-10)
+    return fit_scikit_learn("newton-cg", C, X, y, 200, tol=1e-10)
 
 
 def fit_scikit_learn(solver: str, C: float, X, y, effort: int, tol: float = 1e-14):
     model = LogisticRegression(C=C, solver=solver, tol=tol, max_iter=effort).fit(X, y)
     return model.coef_, model.intercept_
+
+
+def fit_lbfgs_on_one_blas_thread(C: float, X, y, effort: int):
+    """Often twice as fast on few cores, where NumPy's and SciPy's thread pools compete."""
+    with THREAD_POOLS.limit(limits=1, user_api="blas"):
+        return fit_scikit_learn("lbfgs", C, X, y, effort)
 
 
 def fit_liblinear(C: float, X, y, effort: int):
@@ -65,13 +80,12 @@ def fit_liblinear(C: float, X, y, effort: int):
     return weights[:-1], weights[-1]
 
 
-def fit_glum(C: float, X, y, effort: int):
+def fit_glum(C: float, X, y, effort: int, tol: float = 1e-14):
     model = glum.GeneralizedLinearRegressor(
         family="binomial",
         alpha=1 / (C * len(y)),
         l1_ratio=0,
-        solver="irls-ls" if X.shape[1] <= LARGEST_HESSIAN else "lbfgs",
-        gradient_tol=1e-14,
+        gradient_tol=tol,
         max_iter=effort,
     ).fit(X, y)
     return model.coef_, model.intercept_
@@ -89,10 +103,6 @@ def fit_cyanure(C: float, X, y, effort: int):
         verbose=False,
     ).fit(X, y)
     return model.coef_.T, model.intercept_
-
-
-def _unknowns(X, y) -> int:
-    return X.shape[1] * (1 if y.max() == 1 else y.max() + 1)
 
 
 def _quick_csr(X):

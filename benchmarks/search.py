@@ -25,7 +25,7 @@ def least_effort(attempt: Callable[[int], Trial], effort: int, patience: float) 
     """Climb from `effort` to a trial that suffices, then close in until 5% less effort fails.
 
     If the trial returned has not reached the target, the peer needs longer than that trial took:
-    it fell short after `patience` seconds, was stopped, or no longer improves.
+    it fell short after about `patience` seconds, was stopped, or no longer improves.
     """
     earlier = short = Trial(0, 0.0, 1.0)
     enough = None
@@ -37,9 +37,11 @@ def least_effort(attempt: Callable[[int], Trial], effort: int, patience: float) 
             earlier, short = short, trial
         if enough is not None and enough.effort - short.effort <= _step(enough):
             return enough
-        if short.seconds > patience or (enough is None and _has_stalled(earlier, short)):
+        # A peer that is still far off needs less benefit of the doubt.
+        allowed = patience * (0.8 if short.gap > 100 * TARGET_GAP else 1)
+        if short.seconds > allowed or (enough is None and _has_stalled(earlier, short)):
             return short
-        effort = _climb(earlier, short, patience) if enough is None else _between(short, enough)
+        effort = _climb(earlier, short, allowed) if enough is None else _between(short, enough)
 
 
 def _step(trial: Trial) -> int:
@@ -54,7 +56,7 @@ def _has_stalled(earlier: Trial, short: Trial) -> bool:
 
 def _climb(earlier: Trial, short: Trial, patience: float) -> int:
     """Aim just past the target or just past the end of our patience, whichever comes first."""
-    guesses = [4 * short.effort, 1.25 * short.effort * patience / short.seconds]
+    guesses = [4 * short.effort, 1.15 * short.effort * patience / short.seconds]
     if short.gap < earlier.gap < math.inf:
         guesses.append(1.1 * _crossing(earlier, short))
     return max(short.effort + _step(short), int(min(guesses)))

@@ -26,7 +26,7 @@ def test_a_peer_is_charged_at_most_five_percent_more_effort_than_it_needs(needed
 @given(st.integers(1, 300), st.floats(0.3, 3), st.integers(1, 30), st.integers(1, 100))
 def test_a_peer_is_abandoned_only_if_it_needs_longer_than_reported(needed, curve, first, patience):
     trial = least_effort(peer(needed, curve, limit=1.5 * patience), first, patience)
-    assert trial.reached or needed > max(0.95 * trial.seconds, patience)
+    assert trial.reached or needed > max(0.95 * trial.seconds, 0.8 * patience)
 
 
 @pytest.mark.parametrize("gap", [1e-3, float("inf")])
