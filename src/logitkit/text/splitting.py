@@ -1,0 +1,145 @@
+"""Split texts into tokens."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from logitkit.arrays import Array, Booleans, Integers
+from logitkit.kernels.compiling import kernel, subroutine
+from logitkit.text.characters import (
+    APOSTROPHE,
+    DROPPED,
+    GAP,
+    LETTER,
+    MARK,
+    PAGE_COUNT,
+    PAGE_SIZE,
+    SINGLE,
+    SPACE,
+    UNCLASSIFIED,
+    character_kinds,
+)
+from logitkit.text.lines import NEWLINE, PADDING, Lines
+
+_END_OF_TEXT = 0xFF  # never part of UTF-8
+# Unicode's limit for stream-safe text. Normalising a run of marks takes quadratic time.
+_MOST_MARKS = 30
+
+
+class Splitter:
+    """Splits texts by one set of rules."""
+
+    def __init__(self, tokens: str, lowercase: bool) -> None:
+        self._lowercase = lowercase
+        self._kinds = character_kinds(tokens)
+        self._byte_kinds = self._kinds.table[:256].copy()
+        self._byte_kinds[128:] = UNCLASSIFIED
+        every_byte = bytearray(range(256))
+        self._spelling = np.frombuffer(every_byte.lower() if lowercase else every_byte, np.uint8)
+        self._spelling[self._byte_kinds == GAP] = NEWLINE
+
+    def split(self, texts: Sequence[str]) -> Lines:
+        """One token a line, and an empty line after each text."""
+        if self._lowercase:  # The kernel lowers ASCII as it goes.
+            texts = [text if text.isascii() else text.lower() for text in texts]
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        source = np.frombuffer(bytes([_END_OF_TEXT]).join([*encoded, b""]), np.uint8)
+        data = np.empty(2 * len(source) + PADDING, np.uint8)
+        starts = np.empty(len(source) + 2, np.int64)
+        while True:
+            missing = np.zeros(PAGE_COUNT, np.bool_)
+            count = _split(
+                source, self._byte_kinds, self._spelling, self._kinds.table, missing, data, starts
+            )
+            pages = missing.nonzero()[0]
+            if len(pages) == 0:
+                return Lines(data, starts[: count + 1])
+            for page in pages.tolist():
+                self._kinds.fill(page)
+
+
+@subroutine
+def _read_character(source: Array, at: int, kinds: Array, missing: Booleans) -> tuple[int, int]:
+    """The kind and the width in bytes of the character at `at`."""
+    code = np.int64(source[at])
+    if code == _END_OF_TEXT:
+        return GAP, 1
+    width = 1
+    if code >= 0xF0:
+        code = (code & 7) << 18 | (source[at + 1] & 63) << 12 | (source[at + 2] & 63) << 6
+        code |= source[at + 3] & 63
+        width = 4
+    elif code >= 0xE0:
+        code = (code & 15) << 12 | (source[at + 1] & 63) << 6 | source[at + 2] & 63
+        width = 3
+    elif code >= 0x80:
+        code = (code & 31) << 6 | source[at + 1] & 63
+        width = 2
+    kind = np.int64(kinds[code])
+    if kind == UNCLASSIFIED:
+        missing[code // PAGE_SIZE] = True
+    return kind, width
+
+
+@kernel
+def _split(
+    source: Array,
+    byte_kinds: Array,
+    spelling: Array,
+    kinds: Array,
+    missing: Booleans,
+    data: Array,
+    starts: Integers,
+) -> int:
+    """Write the tokens and return their count. The result is void if a page is marked `missing`."""
+    starts[0] = 0
+    at = size = count = marks = marks_end = 0
+    current = GAP  # the kind of the token being written
+    while at < len(source):
+        byte = source[np.uint64(at)]
+        kind = np.int64(byte_kinds[byte])
+        if kind | current <= LETTER:
+            # ASCII letters and gaps take no branch: where a word ends cannot be predicted.
+            data[np.uint64(size)] = spelling[byte]
+            size += kind | current
+            starts[np.uint64(count + 1)] = size
+            count += current & ~kind
+            current = kind
+            at += 1
+            continue
+
+        kind, width = _read_character(source, at, kinds, missing)
+        if kind == APOSTROPHE:
+            following, _ = _read_character(source, at + width, kinds, missing)
+            kind = LETTER if current == LETTER and following == LETTER else GAP
+        elif kind == MARK:
+            marks = marks + 1 if size == marks_end else 1
+            if current == GAP or current == SPACE or marks > _MOST_MARKS:  # noqa: SIM109
+                kind = DROPPED
+            else:
+                marks_end = size + width
+        elif kind == SPACE and current == SPACE:
+            kind = DROPPED
+
+        if kind != DROPPED and kind != MARK:
+            if current != GAP and (kind != current or kind == SINGLE):
+                data[size] = NEWLINE
+                size += 1
+                count += 1
+                starts[count] = size
+            current = kind
+        if byte == _END_OF_TEXT:
+            data[size] = NEWLINE
+            size += 1
+            count += 1
+            starts[count] = size
+        elif kind == SPACE:
+            data[size] = 32
+            size += 1
+        elif kind != GAP and kind != DROPPED:
+            data[size] = spelling[byte]
+            for offset in range(1, width):
+                data[size + offset] = source[at + offset]
+            size += width
+        at += width
+    return count
