@@ -17,14 +17,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No flag here assumes finite values: a NaN in the input has to reach the output, where it is
 # noticed. Sums are not reordered either, so a row's score does not depend on its neighbours.
-_OPTIONS = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SUBROUTINE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # numba's cache watches only the kernel's own file, but names its entries after the function.
     function.__qualname__ += f"_{_source_digest(function.__module__):08x}"
-    return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
 def subroutine(function: Function) -> Function:
@@ -33,8 +34,12 @@ def subroutine(function: Function) -> Function:
     Leaving out the Python wrapper saves compile time, and leaving out the runtime saves two
     atomic operations per array argument and call.
     """
-    compile_it = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)
-    return cast(Function, compile_it(function))
+    return cast(Function, numba.njit(**_SUBROUTINE_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine that is always inlined, since a call keeps a loop from being vectorised."""
+    return cast(Function, numba.njit(forceinline=True, **_SUBROUTINE_OPTIONS)(function))
 
 
 def read_only(array: Array) -> Array:

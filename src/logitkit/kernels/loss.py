@@ -1,0 +1,97 @@
+"""The log loss and its derivatives, from scores. It never sees X.
+
+Scores have one dimension for two classes and are (rows, padded classes) for the softmax. numba
+settles each test of `ndim` when it compiles, so a fit pays only for the branch it uses.
+"""
+
+import math
+
+import numpy as np
+
+from logitkit.arrays import Array, Floats
+from logitkit.kernels.compiling import inlined, kernel, subroutine
+from logitkit.kernels.elementary import exp_negative, log_one_plus
+
+
+@inlined
+def _sigmoids(score: float) -> tuple[float, float, float]:
+    """The probabilities against and for, each to full relative precision, and the lesser odds."""
+    odds = exp_negative(-abs(score))
+    larger = 1.0 / (1.0 + odds)
+    smaller = odds * larger
+    return smaller if score >= 0 else larger, larger if score >= 0 else smaller, odds
+
+
+@subroutine
+def _exponentiate(scores: Floats, count: int, classes: int, powers: Floats) -> None:
+    """Subtract each row's largest score in place, and put exp of the results in `powers`."""
+    for row in range(count):
+        largest = scores[row, 0]
+        for label in range(1, classes):
+            largest = max(largest, scores[row, label])
+        for label in range(classes):
+            scores[row, label] -= largest
+    flat_scores, flat_powers = scores.flat, powers.flat
+    for position in range(count * scores.shape[1]):
+        flat_powers[position] = exp_negative(flat_scores[position])
+
+
+@subroutine
+def loss_terms(
+    scores: Floats,
+    labels: Array,
+    weights: Floats,
+    count: int,
+    classes: int,
+    losses: Floats,
+    residuals: Floats,
+    curvatures: Floats,
+) -> None:
+    """The weighted loss of the first `count` rows, with its two derivatives by each score.
+
+    Softmax scores are overwritten.
+    """
+    if scores.ndim == 1:
+        for row in range(count):
+            sign = 2.0 * labels[row] - 1.0
+            margin = sign * scores[row]
+            wrong, right, odds = _sigmoids(margin)
+            losses[row] = weights[row] * (log_one_plus(odds) - (0.0 if margin > 0 else margin))
+            residuals[row] = -weights[row] * sign * wrong
+            curvatures[row] = weights[row] * wrong * right
+    else:
+        _exponentiate(scores, count, classes, residuals)
+        for row in range(count):
+            own, weight = np.uintp(labels[row]), weights[row]
+            # The other classes are summed apart, since 1 - p has no digits left near separation.
+            own_power, residuals[row, own], others = residuals[row, own], 0.0, 0.0
+            for label in range(classes):
+                others += residuals[row, label]
+            share = 1.0 / (own_power + others)
+            for label in range(classes):
+                probability = residuals[row, label] * share
+                residuals[row, label] = weight * probability
+                curvatures[row, label] = weight * probability * (1.0 - probability)
+            for label in range(classes, scores.shape[1]):
+                residuals[row, label] = 0.0
+            residuals[row, own] = -weight * others * share
+            curvatures[row, own] = weight * others * share * own_power * share
+            losses[row] = weight * (math.log1p(others + (own_power - 1.0)) - scores[row, own])
+
+
+@kernel
+def fill_probabilities(scores: Floats, probabilities: Floats) -> None:
+    """Each class's probability. Softmax scores are overwritten."""
+    if scores.ndim == 1:
+        flat = probabilities.flat
+        for row in range(len(scores)):
+            flat[2 * row], flat[2 * row + 1], _ = _sigmoids(scores[row])
+    else:
+        rows, classes = scores.shape
+        _exponentiate(scores, rows, classes, probabilities)
+        for row in range(rows):
+            powers = 0.0
+            for label in range(classes):
+                powers += probabilities[row, label]
+            for label in range(classes):
+                probabilities[row, label] /= powers
