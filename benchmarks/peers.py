@@ -8,9 +8,9 @@ import logging
 import os
 from functools import partial
 
-import cyanure.estimators
 import glum
 import numpy as np
+from cyanure.estimators import Classifier, logger
 from joblib import cpu_count
 from liblinear import liblinearutil
 from scipy import sparse
@@ -25,7 +25,7 @@ THREAD_POOLS = ThreadpoolController()
 # One factorisation of a larger Hessian takes longer than other solvers' whole fits.
 LARGEST_HESSIAN = 4_000
 
-cyanure.estimators.logger.setLevel(logging.ERROR)
+logger.setLevel(logging.ERROR)
 
 
 def ridge_peers(X, y, C: float) -> list[Peer]:
@@ -42,14 +42,16 @@ def ridge_peers(X, y, C: float) -> list[Peer]:
     iterative = [
         Peer("scikit-learn newton-cg", partial(fit_scikit_learn, "newton-cg", C), 4),
         Peer(f"{LBFGS}, one BLAS thread", partial(fit_lbfgs_on_one_blas_thread, C), 10),
-        Peer("cyanure", partial(fit_cyanure, C), 4),
     ]
-    if sparse.issparse(X):
-        peers = liblinear + iterative + factorising
+    cyanure = [Peer("cyanure", partial(fit_cyanure, C), 8)]
+    if not binary:
+        peers = iterative + cyanure + factorising
+    elif sparse.issparse(X):
+        peers = liblinear + cyanure + iterative + factorising
+    elif unknowns <= 300:
+        peers = factorising + cyanure + iterative + liblinear
     else:
-        peers = (
-            factorising + iterative if unknowns <= 300 else iterative + factorising
-        ) + liblinear
+        peers = cyanure + iterative + factorising + liblinear
     # Most people's solver has a column of its own, so it is given longer.
     return [*peers, Peer(LBFGS, partial(fit_scikit_learn, "lbfgs", C), 10, patience=2.5)]
 
@@ -92,7 +94,7 @@ def fit_glum(C: float, X, y, effort: int, tol: float = 1e-14):
 
 
 def fit_cyanure(C: float, X, y, effort: int):
-    model = cyanure.estimators.Classifier(
+    model = Classifier(
         loss="logistic",
         penalty="l2",
         lambda_1=1 / (C * len(y)),

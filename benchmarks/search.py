@@ -56,15 +56,18 @@ def _has_stalled(earlier: Trial, short: Trial) -> bool:
 
 def _climb(earlier: Trial, short: Trial, patience: float) -> int:
     """Aim just past the target or just past the end of our patience, whichever comes first."""
-    guesses = [4 * short.effort, 1.15 * short.effort * patience / short.seconds]
+    growth = 2 if short.effort < 10 else 4  # Newton's later iterations cost ever more.
+    guesses = [growth * short.effort, 1.15 * short.effort * patience / short.seconds]
     if short.gap < earlier.gap < math.inf:
         guesses.append(1.1 * _crossing(earlier, short))
     return max(short.effort + _step(short), int(min(guesses)))
 
 
 def _between(short: Trial, enough: Trial) -> int:
-    informative = enough.reached and short.gap < math.inf
-    guess = _crossing(short, enough) if informative else (short.effort + enough.effort) / 2
+    if enough.reached and short.gap < math.inf:
+        guess = _crossing(short, enough)
+    else:  # Too much effort wastes a whole time limit, so guess low.
+        guess = short.effort + (enough.effort - short.effort) / 4
     return min(max(round(guess), short.effort + _step(short)), enough.effort - _step(enough))
 
 
