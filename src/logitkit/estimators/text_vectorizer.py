@@ -85,7 +85,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
                 "stop_words exclude every term."
             )
         self.encoder_ = encoder
-        vars(self).pop("vocabulary_", None)
+        self.__dict__.pop("vocabulary_", None)
         return matrix
 
     def transform(self, X: Any) -> Sparse:

@@ -61,10 +61,10 @@ def character_kinds(tokens: str) -> CharacterKinds:
 
 def standard_spelling(text: str, tokens: str, lowercase: bool) -> str:
     """One spelling for tokens that readers see as the same. `text` holds one token a line."""
+    if text.isascii() or tokens in ("sklearn", "whitespace"):
+        return text
     if tokens == "chars":
         return unicodedata.normalize("NFC", text)
-    if tokens != "words":
-        return text
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("ʼ", "'")
     if lowercase:
         # Styled capitals have a lower case only once they are plain; Turkish İ leaves a second dot.

@@ -1,6 +1,6 @@
 """Turn documents into blocks of token numbers, on several threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,20 +19,16 @@ from logitkit.text.token_table import END, TokenTable
 _SKIPPED = -3
 # A thread cannot be interrupted within a part.
 _MOST_BLOCKS_IN_A_PART = 256
+# Up to this many characters, collecting the distinct tokens costs more than it saves.
+_TOO_SHORT_TO_REPEAT = 4096
+_UTF8_WIDTHS = np.repeat([1, 2, 3, 4], [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
 
 
 class _Part(NamedTuple):
-    """Consecutive blocks that one thread has numbered in its own way."""
+    """Consecutive blocks that one thread has read, as positions in its own list of tokens."""
 
     blocks: list[Integers]
     tokens: Lines
-    standard: Integers  # for each token, the number of its standard spelling, or _SKIPPED
-
-    def renumber(self, numbers: Integers) -> list[Integers]:
-        numbers = np.where(
-            self.standard == _SKIPPED, _SKIPPED, numbers.take(self.standard, mode="clip")
-        )
-        return [block[: _renumber(block, numbers)] for block in self.blocks]
 
 
 class Tokenizer:
@@ -53,46 +49,57 @@ class Tokenizer:
         order = table.tokens.order()
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
-        blocks = in_parallel(lambda i: parts[i].renumber(ranks[numbers[i]]), range(len(parts)))
-        return table.tokens.take(order), [block for part in blocks for block in part]
+        blocks = self._renumber(parts, lambda i: ranks[numbers[i]])
+        return table.tokens.take(order), blocks
 
     def recognize(self, documents: Any, table: TokenTable) -> list[Integers]:
         """The documents as numbers from `table`; other tokens are UNKNOWN."""
-        parts = self._read(Documents(documents))
-        blocks = in_parallel(lambda part: part.renumber(table.find(part.tokens)), parts)
-        return [block for part in blocks for block in part]
+        documents = Documents(documents)
+        if documents.characters <= _TOO_SHORT_TO_REPEAT:
+            tokens = self._respell(self._splitter.split(documents.read(0, documents.count)))
+            numbers = table.find(tokens)
+            return [numbers[self._mark_skipped(tokens, numbers) != _SKIPPED]]
+        parts = self._read(documents)
+        return self._renumber(parts, lambda i: table.find(parts[i].tokens))
 
     def _read(self, documents: Documents) -> list[_Part]:
-        def read_part(span: tuple[int, int]) -> _Part:
+        """Rules that look at a whole token then apply once to each, not to each occurrence."""
+        spans = documents.blocks()
+
+        def read_part(part: tuple[int, int]) -> _Part:
             table = TokenTable()
             blocks = [
-                table.add(self._splitter.split(documents.read(block)))
-                for block in documents.blocks[span[0] : span[1]]
+                table.add(self._splitter.split(documents.read(*span)))
+                for span in spans[part[0] : part[1]]
             ]
-            standard = self._standardize(table)
-            return _Part(blocks, table.tokens, standard)
+            return _Part(blocks, self._respell(table.tokens))
 
         threads = thread_count(documents.characters)
-        rounds = 1 + len(documents.blocks) // (threads * _MOST_BLOCKS_IN_A_PART)
-        return in_parallel(read_part, even_ranges(len(documents.blocks), threads * rounds))
+        rounds = 1 + len(spans) // (threads * _MOST_BLOCKS_IN_A_PART)
+        return in_parallel(read_part, even_ranges(len(spans), threads * rounds))
 
-    def _standardize(self, table: TokenTable) -> Integers:
-        """Apply the rules that look at a whole token: once for each, not for each occurrence."""
-        settings, tokens = self._settings, table.tokens
-        standard = np.arange(tokens.size, dtype=np.int32)
-        if not tokens.content.tobytes().isascii():
-            wide = np.flatnonzero(np.maximum.reduceat(tokens.content, tokens.starts[:-1]) > 127)
-            text = tokens.take(wide).text()
-            respelled = standard_spelling(text, settings.tokens, settings.lowercase)
-            if respelled != text:
-                standard[wide] = table.add(Lines.from_bytes(respelled.encode()))
-        if settings.tokens == "sklearn":
-            width = np.digitize(tokens.data[tokens.starts[:-1]], [0, 0x80, 0xE0, 0xF0])
-            standard[np.diff(tokens.starts) == width + 1] = _SKIPPED  # a single character
+    def _renumber(
+        self, parts: list[_Part], numbers_of: Callable[[int], Integers]
+    ) -> list[Integers]:
+        def renumber(i: int) -> list[Integers]:
+            numbers = self._mark_skipped(parts[i].tokens, numbers_of(i))
+            return [block[: _renumber(block, numbers)] for block in parts[i].blocks]
+
+        return [block for part in in_parallel(renumber, range(len(parts))) for block in part]
+
+    def _respell(self, tokens: Lines) -> Lines:
+        text = tokens.text()
+        respelled = standard_spelling(text, self._settings.tokens, self._settings.lowercase)
+        return tokens if respelled == text else Lines.from_bytes(respelled.encode())
+
+    def _mark_skipped(self, tokens: Lines, numbers: Integers) -> Integers:
+        if self._settings.tokens == "sklearn":
+            starts, ends = tokens.starts[:-1], tokens.starts[1:]
+            first_width = _UTF8_WIDTHS.take(tokens.data.take(starts))
+            numbers[ends - starts == first_width + 1] = _SKIPPED  # a single character
         if self._stop_words:
-            stopped = self._stop_words.find(table.tokens) >= 0
-            standard[stopped.take(standard, mode="clip")] = _SKIPPED
-        return standard
+            numbers[self._stop_words.find(tokens) >= 0] = _SKIPPED
+        return numbers
 
     def _read_stop_words(self, words: Sequence[str]) -> TokenTable:
         tokens, blocks = self.discover(words)
@@ -100,7 +107,7 @@ class Tokenizer:
         lengths = text_lengths(numbers)
         if lengths.max() > 1:
             raise InputError(
-                f"The stop word {words[lengths.argmax()]!r} is {lengths.max()} tokens with "
+                f"The stop word {words[int(lengths.argmax())]!r} is {lengths.max()} tokens with "
                 f'tokens="{self._settings.tokens}"; list them separately, or remove it.'
             )
         table = TokenTable()

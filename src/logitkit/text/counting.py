@@ -1,6 +1,7 @@
 """Count the terms found in each document, and weigh the counts into a CSR matrix."""
 
-from collections.abc import Sequence
+from copy import copy
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,21 +25,23 @@ class Counts(NamedTuple):
     counts: Integers
 
 
-def count_terms(block: Integers, found: Sequence[Integers], term_count: int) -> Counts:
-    """Each array in `found` gives the column of a term that starts at each position of `block`.
+def count_terms(block: Integers, found: Integers, term_count: int) -> Counts:
+    """Each row of `found` gives the column of a term that starts at each position of `block`.
 
     Numbers that are no column are passed over.
     """
     # Sorting (row, column) keys brings repeats together and puts each row's columns in order.
-    keys = np.empty(len(block) * len(found), np.int64)
-    size = 0
-    for columns in found:
-        size += _write_keys(block, columns, term_count, keys[size:])
-    keys = keys[:size]
-    keys.sort()
-    ends = np.empty(np.count_nonzero(block == END), np.int64)
-    columns, counts = np.empty(size, np.int32), np.empty(size, np.int32)
-    size = _count_runs(keys, ends, columns, counts)
+    # 32-bit keys sort twice as fast as wider ones, but tell only so many rows apart at a time.
+    column_bits = term_count.bit_length()
+    rows_at_a_time = 1 << (32 - column_bits)
+    keys = np.empty(found.size, np.uint32)
+    starts = np.empty(len(block) + 1, np.int64)
+    rows = _write_keys(block, found, term_count, column_bits, keys, starts)
+    for row in range(0, rows, rows_at_a_time):
+        keys[starts[row] : starts[min(row + rows_at_a_time, rows)]].sort()
+    ends = np.empty(rows, np.int64)
+    columns, counts = np.empty(starts[rows], np.int32), np.empty(starts[rows], np.int32)
+    size = _count_runs(keys, starts, column_bits, ends, columns, counts)
     return Counts(ends, columns[:size].copy(), counts[:size].copy())
 
 
@@ -70,35 +73,63 @@ def weigh(pieces: list[Counts], term_count: int, settings: TextSettings, idf: Fl
             data[span] = counts if settings.weighting == "count" else 1
 
     in_parallel(fill, range(len(waiting)))
-    matrix = csr_array((data, indices, indptr), shape=(rows[-1], term_count))
+    if rows[-1] == 1:
+        # SciPy's constructor takes as long as all else that one short text needs.
+        matrix = copy(_empty_row(term_count))
+        matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
+    else:
+        matrix = csr_array((data, indices, indptr), shape=(rows[-1], term_count))
     matrix.has_canonical_format = True
     return matrix
 
 
-@kernel
-def _write_keys(block: Integers, columns: Integers, term_count: int, keys: Array) -> int:
-    size = row = 0
-    for at in range(len(columns)):
-        keys[np.uint64(size)] = row << 32 | columns[at]
-        size += np.uint32(columns[at]) < term_count
-        row += block[at] == END
-    return size
+@lru_cache
+def _empty_row(term_count: int) -> Sparse:
+    return csr_array((1, term_count))
 
 
 @kernel
-def _count_runs(keys: Array, ends: Integers, columns: Integers, counts: Integers) -> int:
-    size = at = run = 0
-    previous = -1
+def _write_keys(
+    block: Integers,
+    found: Integers,
+    term_count: int,
+    column_bits: int,
+    keys: Array,
+    starts: Integers,
+) -> int:
+    """Row i's keys start at `starts[i]`. Returns the number of rows."""
+    starts[0] = size = row = 0
+    for at in range(len(block)):
+        if block[at] == END:
+            row += 1
+            starts[row] = size
+            continue
+        for length in range(len(found)):
+            column = found[length, at]
+            keys[np.uint64(size)] = row << column_bits | column
+            size += np.uint32(column) < term_count
+    return row
+
+
+@kernel
+def _count_runs(
+    keys: Array,
+    starts: Integers,
+    column_bits: int,
+    ends: Integers,
+    columns: Integers,
+    counts: Integers,
+) -> int:
+    size = run = 0
     for row in range(len(ends)):
-        while at < len(keys) and keys[np.uint64(at)] >> 32 == row:
-            key = keys[np.uint64(at)]
-            new = key != previous
+        previous = -1
+        for at in range(starts[row], starts[row + 1]):
+            column = keys[np.uint64(at)] & (1 << column_bits) - 1
+            new = column != previous
             size += new
             run = 1 if new else run + 1
-            columns[np.uint64(size - 1)] = key
+            columns[np.uint64(size - 1)] = previous = column
             counts[np.uint64(size - 1)] = run
-            previous = key
-            at += 1
         ends[row] = size
     return size
 

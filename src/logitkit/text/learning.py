@@ -48,7 +48,8 @@ def learn(
     column_at = np.full(len(documents), UNKNOWN, np.int32)
     column_at[chosen] = np.arange(len(chosen))
     # The two entries at the end are the ones that UNKNOWN and END select.
-    columns = [np.append(column_at[place], np.int32([UNKNOWN, UNKNOWN])) for place in places]
+    no_column = np.full(2, UNKNOWN, np.int32)
+    columns: list[Integers] = [np.append(column_at[place], no_column) for place in places]
     vocabulary = _spell_out(tokens, levels, columns, len(chosen))
 
     waiting = dict(enumerate(zip(*(level.found for level in levels), strict=True)))
@@ -57,7 +58,7 @@ def learn(
 
     def count(block: int) -> Counts:
         ngrams = waiting.pop(block)
-        found = [columns[n].take(ngrams[n]) for n in range(shortest - 1, longest)]
+        found = np.stack([columns[n].take(ngrams[n]) for n in range(shortest - 1, longest)])
         return count_terms(ngrams[0], found, len(chosen))
 
     return vocabulary, in_parallel(count, range(len(waiting)))
@@ -79,20 +80,27 @@ def _document_limits(settings: TextSettings, blocks: list[Integers]) -> tuple[in
 
 def _extend(level: _Level, blocks: list[Integers], shift: int, fewest: int) -> _Level:
     """The n-grams one token longer that occur at least `fewest` times."""
-    starts = np.cumsum([0, *map(len, blocks)])
-    keys = np.empty(starts[-1], np.int64)
-
-    def write(i: int) -> None:
-        _write_pairs(level.found[i], blocks[i][shift:], keys[starts[i] : starts[i + 1]])
-
-    in_parallel(write, range(len(blocks)))
-    keys.sort()
-    keys = keys[: _keep_repeated(keys, min(fewest, len(keys) + 1))]
-    prefixes, last_tokens = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-    del keys
+    prefixes, last_tokens = _repeated_pairs(
+        level.found, [block[shift:] for block in blocks], fewest
+    )
     pairs = PairTable(prefixes, last_tokens, np.arange(len(prefixes), dtype=np.int32))
     found = in_parallel(lambda i: pairs.find(level.found[i], blocks[i][shift:]), range(len(blocks)))
     return _Level(prefixes, last_tokens, found)
+
+
+def _repeated_pairs(
+    firsts: list[Integers], seconds: list[Integers], fewest: int
+) -> tuple[Integers, Integers]:
+    starts = np.cumsum([0, *map(len, firsts)])
+    keys = np.empty(starts[-1], np.int64)
+
+    def write(i: int) -> None:
+        _write_pairs(firsts[i], seconds[i], keys[starts[i] : starts[i + 1]])
+
+    in_parallel(write, range(len(firsts)))
+    keys.sort()
+    repeated = keys[: _keep_repeated(keys, min(fewest, len(keys) + 1))]
+    return (repeated >> 32).astype(np.int32), repeated.astype(np.int32)
 
 
 def _sorted_places(levels: list[_Level]) -> list[Integers]:
@@ -115,7 +123,9 @@ def _frequencies(level: _Level, blocks: list[Integers]) -> tuple[Integers, Integ
             document = _tally(blocks[i], level.found[i], document, tallies)
         return tallies
 
-    threads = thread_count(sum(map(len, blocks)) / 4)
+    # Each thread has its own tallies, which together should not outgrow the text.
+    size = sum(map(len, blocks))
+    threads = min(thread_count(size), size // (2 * len(level.last_tokens) + 1))
     total, *others = in_parallel(tally, even_ranges(len(blocks), threads))
     for other in others:
         total += other
@@ -137,7 +147,7 @@ def _spell_out(
     """The chosen n-grams as runs of tokens, keeping only the tokens that they use."""
     terms = np.full((len(levels), term_count), NO_TOKEN, np.int32)
     for last, level_columns in enumerate(columns):
-        ngrams = np.flatnonzero(level_columns != UNKNOWN)
+        ngrams: Integers = np.flatnonzero(level_columns != UNKNOWN)
         targets = level_columns[ngrams].astype(np.intp)
         for k in range(last, 0, -1):
             terms[k][targets] = levels[k].last_tokens[ngrams]

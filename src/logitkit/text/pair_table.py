@@ -1,5 +1,7 @@
 """Number pairs of numbers: an n-gram is the (n-1)-gram that it starts with, and its last token."""
 
+from typing import Any
+
 import numpy as np
 
 from logitkit.arrays import Array, Integers
@@ -19,9 +21,9 @@ class PairTable:
         firsts, seconds, numbers = columns
         _look_up(self._slots, HASH_MULTIPLIER, firsts, seconds, numbers, np.empty_like(firsts))
 
-    def find(self, firsts: Integers, seconds: Integers) -> Integers:
-        """The number of each pair, or UNKNOWN. `seconds` may be the shorter."""
-        found = np.empty(len(seconds), np.int32)
+    def find(self, firsts: Integers, seconds: Integers, out: Integers | None = None) -> Integers:
+        """The number of each pair, or UNKNOWN, which those past the end of `seconds` get too."""
+        found = np.empty_like(firsts) if out is None else out
         _look_up(self._slots, HASH_MULTIPLIER, firsts, seconds, _NO_NUMBERS, found)
         return found
 
@@ -37,13 +39,14 @@ def _look_up(
 ) -> None:
     half = np.uint64(32)
     for pair in range(len(found)):
-        first, second = firsts[pair], seconds[pair]
+        first = firsts[pair]
+        second = seconds[pair] if pair < len(seconds) else UNKNOWN
         found[pair] = UNKNOWN
         if first < 0 or second < 0:
             continue
         mixed = np.uint64(first << 32 | second) * multiplier
         mixed = (mixed ^ mixed >> half) * multiplier >> half
-        slot = np.int64(mixed * np.uint64(len(slots)) >> half)
+        slot: Any = np.int64(mixed * np.uint64(len(slots)) >> half)
         while slots[slot, 0] != UNKNOWN and (slots[slot, 0] != first or slots[slot, 1] != second):
             slot = slot + 1 if slot + 1 < len(slots) else 0
         if len(numbers) and slots[slot, 0] == UNKNOWN:

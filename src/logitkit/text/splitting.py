@@ -1,6 +1,7 @@
 """Split texts into tokens."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Splitter:
         source = np.frombuffer(bytes([_END_OF_TEXT]).join([*encoded, b""]), np.uint8)
         data = np.empty(2 * len(source) + PADDING, np.uint8)
         starts = np.empty(len(source) + 2, np.int64)
-        while True:
+        while True:  # at most twice
             missing = np.zeros(PAGE_COUNT, np.bool_)
             count = _split(
                 source, self._byte_kinds, self._spelling, self._kinds.table, missing, data, starts
@@ -61,7 +62,7 @@ class Splitter:
 @subroutine
 def _read_character(source: Array, at: int, kinds: Array, missing: Booleans) -> tuple[int, int]:
     """The kind and the width in bytes of the character at `at`."""
-    code = np.int64(source[at])
+    code: Any = np.int64(source[at])
     if code == _END_OF_TEXT:
         return GAP, 1
     width = 1
@@ -75,10 +76,9 @@ def _read_character(source: Array, at: int, kinds: Array, missing: Booleans) -> 
     elif code >= 0x80:
         code = (code & 31) << 6 | source[at + 1] & 63
         width = 2
-    kind = np.int64(kinds[code])
-    if kind == UNCLASSIFIED:
+    if kinds[code] == UNCLASSIFIED:
         missing[code // PAGE_SIZE] = True
-    return kind, width
+    return kinds[code], width
 
 
 @kernel
@@ -97,7 +97,7 @@ def _split(
     current = GAP  # the kind of the token being written
     while at < len(source):
         byte = source[np.uint64(at)]
-        kind = np.int64(byte_kinds[byte])
+        kind: Any = np.int64(byte_kinds[byte])
         if kind | current <= LETTER:
             # ASCII letters and gaps take no branch: where a word ends cannot be predicted.
             data[np.uint64(size)] = spelling[byte]

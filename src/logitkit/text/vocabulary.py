@@ -30,18 +30,19 @@ class Vocabulary:
         table.add(self.tokens)
         return table
 
-    def find(self, block: Integers) -> list[Integers]:
-        """For each n, the column of the n-gram at each position; other n-grams get no column."""
+    def find(self, block: Integers) -> Integers:
+        """Row n - 1 has the n-gram that starts at each position: its column, if it is a term."""
         single_tokens, pair_tables = self._index
-        found = [single_tokens.take(block)]
+        found = np.empty((len(self.terms), len(block)), np.int32)
+        found[0] = single_tokens.take(block)
         for shift, pairs in enumerate(pair_tables, start=1):
-            found.append(pairs.find(found[-1], block[shift:]))
+            pairs.find(found[shift - 1], block[shift:], out=found[shift])
         return found
 
     def columns_of_terms(self) -> Integers:
         """Where each term is counted: its own column, unless another has the same tokens."""
         single_tokens, pair_tables = self._index
-        columns = single_tokens[self.terms[0]]
+        columns: Integers = single_tokens[self.terms[0]]
         for tokens, pairs in zip(self.terms[1:], pair_tables, strict=True):
             columns = np.where(tokens == NO_TOKEN, columns, pairs.find(columns, tokens))
         return columns
@@ -87,10 +88,10 @@ def given_vocabulary(
     shortest, longest = settings.ngram_range
     if lengths.min() == 0:
         raise InputError(
-            f"The vocabulary entry {entries[lengths.argmin()]!r} can never be found: it is a stop "
+            f"The vocabulary entry {entries[int(lengths.argmin())]!r} can never be found: it is a stop "
             f'word, or no token with tokens="{settings.tokens}". Remove it.'
         )
-    for column in (lengths.argmin(), lengths.argmax()):
+    for column in (int(lengths.argmin()), int(lengths.argmax())):
         if not shortest <= lengths[column] <= longest:
             raise InputError(
                 f"The vocabulary entry {entries[column]!r} is a {lengths[column]}-gram, outside "
