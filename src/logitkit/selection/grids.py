@@ -86,7 +86,7 @@ class RidgeGrid:
             return _round(Cs[0] / 10) if curve[1] > curve[0] + slight else None
         if best == len(Cs) - 1 or Cs[best + 1] / Cs[best - 1] < 99:
             return None
-        return _between(Cs[best], *curve[best - 1 : best + 2], slight)
+        return _between(Cs[best], curve[best - 1], curve[best], curve[best + 1], slight)
 
     def advice(self, best_C: float) -> None:
         """There is none: the grid goes on for as long as there is something to gain."""

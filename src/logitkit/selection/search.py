@@ -97,7 +97,7 @@ def _score(C: float, folds: Sequence[Fold], solutions: Sequence[Solution], score
     fold_scores = list(map(scorer, validations, solutions))
     return Point(
         C=C,
-        objective=sum(solution.objective for solution in solutions) / len(solutions),
+        objective=float(sum(solution.objective for solution in solutions)) / len(solutions),
         converged=all(solution.converged for solution in solutions),
         train=average(list(map(scorer, trains, solutions)), _weights(trains)),
         validation=average(fold_scores, _weights(validations)),

@@ -1,0 +1,3 @@
+from logitkit.cli.main import main
+
+main()

@@ -1,0 +1,68 @@
+"""Files that the command writes."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from logitkit.cli.terminal import CONTROLS, printable
+from logitkit.errors import InputError
+from logitkit.workflow.atomic import replacing
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^\s*[+-]([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?\s*$"
+
+
+def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
+    """Refuse, before any work is done, an output that cannot be written or is also an input."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise InputError(f"Cannot write {output}: it is a folder. Give a file's name.")
+    if not output.parent.is_dir():
+        raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+    for source in inputs:
+        if source is not None and output.is_file() and _holds(source, output):
+            raise InputError(f"Writing {output} would overwrite an input. Choose another name.")
+
+
+def _holds(source: str | Path, output: Path) -> bool:
+    if source == "-":
+        return os.path.samestat(os.fstat(0), output.stat())
+    path = Path(source)
+    files = path.rglob("*") if path.is_dir() else [path]
+    return any(file.exists() and file.samefile(output) for file in files)
+
+
+def write_csv(frame: pl.DataFrame, output: Path | None) -> None:
+    """Write to a file or to standard output, so that a spreadsheet runs no cell as a formula."""
+    to_terminal = output is None and sys.stdout.isatty()
+    names = _as_text(pl.Series(frame.columns), to_terminal)
+    cells = frame.select(_as_text(column, to_terminal) for column in frame)
+    header = pl.DataFrame([names.to_list()], orient="row")
+    if output is None:
+        for part in (header, *cells.iter_slices(100_000)):
+            sys.stdout.buffer.write(part.write_csv(include_header=False).encode())
+    else:
+        with replacing(output) as stream:
+            header.write_csv(stream, include_header=False)
+            cells.write_csv(stream, include_header=False)
+
+
+def _as_text(column: pl.Series, to_terminal: bool) -> pl.Series:
+    if column.dtype.is_numeric():
+        return column
+    try:
+        column = column.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"Column {column.name!r} holds {column.dtype}, which CSV cannot. Do not --keep it."
+        ) from None
+    is_formula = column.str.contains(_FORMULA) & ~column.str.contains(_SIGNED_NUMBER)
+    if is_formula.any():
+        column = ("'" + column).zip_with(is_formula, column).alias(column.name)
+    if to_terminal and column.str.contains(f"[{CONTROLS}]").any():
+        column = pl.Series(column.name, [cell and printable(cell) for cell in column], pl.String)
+    return column

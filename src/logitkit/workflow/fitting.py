@@ -1,0 +1,198 @@
+"""`logitkit.fit`: from a labelled table to a model with a validated ridge penalty."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from logitkit.data.dataset import MemoryDataset
+from logitkit.data.weights import weigh_classes
+from logitkit.errors import InputError
+from logitkit.problem.penalty import Penalty
+from logitkit.selection.grids import GivenGrid, Grid
+from logitkit.selection.search import Fold, Point, refit, search, standard_scores
+from logitkit.solvers.fitter import Fitter, Solution
+from logitkit.solvers.settings import SolverSettings
+from logitkit.tables.options import ColumnOptions, ReadOptions
+from logitkit.tables.reading import read_table
+from logitkit.workflow.messages import Messages, warn
+from logitkit.workflow.model import Model
+from logitkit.workflow.penalties import Values, automatic_grid, given_grid, standardising
+from logitkit.workflow.schema import Roles, fit_schema
+from logitkit.workflow.summary import (
+    FitSummary,
+    describe_penalty,
+    finite,
+    l2_of,
+    plain_point,
+    plain_scores,
+)
+from logitkit.workflow.validation import ValidationOptions, against_file, within_table
+
+Names: TypeAlias = str | Sequence[str] | None
+Progress: TypeAlias = Callable[[str, float | None], None]
+
+_USUAL_GRID_LENGTH = 5
+_REWEIGHTED = (
+    "The classes were given equal weight, so the probabilities and these scores describe a "
+    "reweighted population in which every class is equally common, not the real one."
+)
+
+
+def fit(
+    data: Any,
+    target: str,
+    *,
+    features: Names = None,
+    ignore: Names = None,
+    text: Names = None,
+    categorical: Names = None,
+    numeric: Names = None,
+    vocabulary: str | os.PathLike[str] | Sequence[str] | None = None,
+    positive: Any = None,
+    weight: str | None = None,
+    offset: str | None = None,
+    class_weight: str | None = None,
+    C: Values = None,
+    l2: Values = None,
+    standardize: bool = True,
+    validation: Any = None,
+    folds: int | None = None,
+    group: str | None = None,
+    seed: int = 0,
+    solver: str = "auto",
+    max_iter: int | None = None,
+    progress: Progress = lambda step, share: None,
+    **reading: Any,
+) -> Model:
+    """Fit a logistic regression of `target` on the other columns of `data`.
+
+    `data` is a path, several paths, a folder of parts, or a pandas, polars or Arrow table. The
+    ridge penalty with the lowest validation log loss is chosen from `C` or `l2`, or from an
+    automatic grid. By default small data is validated by five stratified folds and large data by
+    a stratified 80/20 split, and the model is then refitted on all rows. `validation` may instead
+    be the share to hold out, 0 for none, or more data, which is never trained on.
+
+    The keywords are the options of `logitkit fit`, including those for reading, such as
+    `separator`. `progress` is called with each step's description and the share done, or None.
+    """
+    read_options = ReadOptions(**reading)
+    column_options = ColumnOptions(
+        features=None if features is None else _listed(features),
+        ignore=_listed(ignore),
+        text=_listed(text),
+        categorical=_listed(categorical),
+        numeric=_listed(numeric),
+        vocabulary=_terms(vocabulary),
+    )
+    settings = SolverSettings(solver=solver, max_iter=max_iter, seed=seed)
+    given = given_grid(C, l2)
+    plan = ValidationOptions(validation, folds, group, seed)
+    if plan.is_off and (given is None or len(given.Cs) > 1):
+        raise InputError("--validation 0 leaves nothing to choose a penalty by. Give one with --C.")
+    if class_weight not in (None, "balanced"):
+        raise InputError(f"--class-weight can only be 'balanced', not {class_weight!r}.")
+
+    progress("Reading", None)
+    roles = Roles(target, weight, offset, group)
+    table = read_table(data, read_options, expected=roles.names)
+    messages = Messages(notes=list(table.notes))
+    progress("Encoding the columns", None)
+    schema, dataset, table = fit_schema(table, roles, positive, column_options, messages)
+    class_names = list(schema.labels.names)
+    penalty = standardising(schema.encoder, dataset) if standardize else Penalty()
+    if class_weight:
+        dataset = _balanced(dataset)
+        messages.notes.append(_REWEIGHTED)
+    if plan.has_own_rows:
+        name, held_out = schema.read_labelled(validation, read_options, messages, "Validation: ")
+        pairs, how = against_file(dataset, _balanced(held_out) if class_weight else held_out, name)
+    else:
+        pairs, how = within_table(dataset, table, class_names, plan, messages)
+    del table  # The cells are no longer needed, and may be larger than the matrix.
+
+    grid = given or automatic_grid(dataset, penalty)
+    best_C, solution, points = _solve(dataset, pairs, penalty, settings, grid, progress)
+    messages.warnings += _cautions(grid, best_C, solution, points)
+    train_scores = plain_scores(standard_scores(dataset, solution))
+    summary = FitSummary(
+        target=schema.labels.column,
+        rows=dataset.row_count,
+        classes=class_names,
+        class_rows=np.bincount(dataset.labels).tolist(),
+        columns={column.name: column.kind for column in schema.encoder.columns},
+        terms=dataset.column_count,
+        standardized=bool(standardize),
+        C=finite(best_C),
+        l2=l2_of(best_C),
+        objective=float(solution.objective),
+        converged=bool(solution.converged),
+        scores=next((plain_scores(at.validation) for at in points if best_C == at.C), train_scores),
+        train_scores=train_scores,
+        validation=how,
+        path=[plain_point(point) for point in points],
+        notes=messages.notes,
+        warnings=messages.warnings,
+    )
+    warn(messages.warnings)
+    return Model(schema, solution.coefficients, solution.intercepts, summary)
+
+
+def _solve(
+    dataset: MemoryDataset,
+    folds: list[Fold],
+    penalty: Penalty,
+    settings: SolverSettings,
+    grid: Grid,
+    progress: Progress,
+) -> tuple[float, Solution, list[Point]]:
+    """The chosen C, its fit on all of `dataset`, and the path that led to it."""
+    if not folds:
+        C = grid.next_C({})
+        assert C is not None
+        progress("Fitting", None)
+        return C, Fitter(dataset, penalty, settings).solve(C), []
+
+    expected = len(folds) * (len(grid.Cs) if isinstance(grid, GivenGrid) else _USUAL_GRID_LENGTH)
+    done = 0
+
+    def on_fit(C: float, fold: int) -> None:
+        nonlocal done
+        where = f", fold {fold + 1} of {len(folds)}" if len(folds) > 1 else ""
+        progress(f"Trying {describe_penalty(finite(C))}{where}", done / max(expected + 1, done + 2))
+        done += 1
+
+    found = search(folds, penalty, settings, grid, on_fit=on_fit)
+    if folds[0].train is dataset:
+        return found.best.C, found.solutions[0], found.points
+    progress("Refitting on all rows", done / (done + 1))
+    return found.best.C, refit(dataset, penalty, settings, found), found.points
+
+
+def _cautions(grid: Grid, best_C: float, solution: Solution, points: list[Point]) -> list[str]:
+    cautions = [grid.advice(best_C), solution.advice]
+    if solution.converged and (stopped := [point.C for point in points if not point.converged]):
+        cautions.append(
+            f"The validation fits at C = {', '.join(f'{C:g}' for C in stopped)} did not converge, "
+            "so their scores are approximate. The final fit did."
+        )
+    return [caution for caution in cautions if caution]
+
+
+def _balanced(dataset: MemoryDataset) -> MemoryDataset:
+    labels, class_count = dataset.labels, dataset.class_count
+    weights = weigh_classes(labels, class_count, dataset.weights, "balanced")
+    return MemoryDataset(dataset.matrix, labels, class_count, weights, dataset.offsets)
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(names)
+
+
+def _terms(vocabulary: str | os.PathLike[str] | Sequence[str] | None) -> Sequence[str] | None:
+    if not isinstance(vocabulary, str | os.PathLike):
+        return vocabulary
+    from logitkit.text.settings import read_vocabulary
+
+    return read_vocabulary(os.fspath(vocabulary))
