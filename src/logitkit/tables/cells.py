@@ -10,11 +10,13 @@ from logitkit.arrays import Integers
 from logitkit.errors import InputError
 from logitkit.tables.table import Table, quote
 
+_SAMPLE_ROWS = 5000
+
 
 @dataclass(frozen=True, eq=False)
 class Distinct:
     values: pl.Series
-    """Each spelling once, in no fixed order. The last is "", for the cells that hold nothing."""
+    """The spellings, in no fixed order; "" stands for an empty cell. One may occur twice."""
     codes: Integers
     """Each row's position in `values`."""
 
@@ -28,18 +30,22 @@ class Distinct:
 
     def tally(self) -> pl.DataFrame:
         """Each `key` that occurs, with its `count` and commonest `spelling`, in sorted order."""
-        spellings = pl.DataFrame(
-            {"key": self.keys, "spelling": self.values.str.strip_chars(), "count": self.counts}
-        )
+        spellings = pl.DataFrame({"key": self.keys, "spelling": self.values, "count": self.counts})
         tally = (
             spellings.filter(pl.col("count") > 0)
+            .with_columns(pl.col("spelling").str.normalize("NFC").str.strip_chars())
             .sort("count", "spelling", descending=[True, False])
             .group_by("key")
             .agg(pl.col("spelling").first(), pl.col("count").sum())
         )
         number = pl.col("key").cast(pl.Float64, strict=False)
         is_number = pl.col("key").str.contains(r"^-?[0-9]+(\.[0-9]+)?$")
-        spelling = pl.when(is_number).then("key").otherwise("spelling").alias("spelling")
+        spelling = (
+            pl.when(is_number | (pl.col("key") == ""))
+            .then("key")
+            .otherwise("spelling")
+            .alias("spelling")
+        )
         order = pl.when(is_number).then(number)
         return tally.with_columns(spelling).sort(pl.col("key") == "", order, "key", nulls_last=True)
 
@@ -50,7 +56,13 @@ class Distinct:
 
 
 def find_distinct(table: Table, name: str) -> Distinct:
-    column = text_cells(table, name).cast(pl.Categorical(pl.Categories.random()))
+    column = text_cells(table, name)
+    if len(column) > 10 * _SAMPLE_ROWS:
+        sample = column.gather_every(len(column) // _SAMPLE_ROWS).drop_nulls()
+        if sample.n_unique() > 0.99 * max(len(sample), _SAMPLE_ROWS / 2):
+            # Looking for repeats among identifiers or timestamps costs more than it saves.
+            return Distinct(column.fill_null(""), np.arange(len(column)))
+    column = column.cast(pl.Categorical(pl.Categories.random()))
     assert isinstance(column.dtype, pl.Categorical)
     physical = column.to_physical()
     values = column.dtype.categories.to_series()
@@ -80,8 +92,12 @@ def level_keys(values: pl.Series) -> pl.Series:
 
     Saved models hold these keys, so a change here changes the model file's format.
     """
-    key = pl.col("value").str.normalize("NFKC").str.to_lowercase().str.strip_chars()
-    key = key.str.replace_all(r"\s+", " ").str.replace_all("’", "'", literal=True)
+    key = pl.col("value").str.normalize("NFKC").str.to_lowercase()
+    key = (
+        key.str.replace_all(r"[\s\x00\u200b\ufeff]+", " ")
+        .str.strip_chars()
+        .str.replace_all("’", "'", literal=True)
+    )
     key = key.str.replace(r"([^.])\.$", "${1}")
     key = key.str.replace(r"^(?:\+|(-))?0*([0-9]+)(?:(\.[0-9]*[1-9])0*|\.0+)?$", "${1}${2}${3}")
     return values.to_frame("value").select(key.replace("-0", "0")).to_series()

@@ -12,14 +12,16 @@ from logitkit.tables.spelling import is_missing
 from logitkit.tables.table import Table
 
 DATE_START = (
-    r"^\s*(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{4}-[0-9]{2}$"
+    r"^\s*(?:[0-9]{1,4}[-/][0-9]{1,2}[-/][0-9]{1,4}|[0-9]{4}-[0-9]{2}$"
+    # With points, a date must not look like a version number.
+    r"|[0-9]{4}\.[0-9]{1,2}\.[0-9]|[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}|(?:[0-9]{2}\.){2}[0-9]{2}"
     r"|[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{2,4}|[A-Za-z]{3,9} [0-9]{1,2},? [0-9]{4})"
 )
 # A year of two digits comes first: %Y would read "24" as the year 24.
 _UNAMBIGUOUS = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%B{mark}{year}" for mark in " -" for year in ("%y", "%Y")),
-    *("%B %d, %Y", "%B %d %Y", "%d.%m.%Y", "%Y-%m"),
+    *("%B %d, %Y", "%B %d %Y", "%d.%m.%y", "%d.%m.%Y", "%Y-%m"),
 )
 _TIMES = (
     "",

@@ -59,7 +59,8 @@ def fit_dates(name: str, days: Floats, day_first: bool | None) -> DateColumn:
     cycles = tuple(
         cycle
         for cycle in _CYCLES
-        if span >= _LEAST_SPAN[cycle] and np.ptp(_place_in(cycle, known)) > 0
+        if span >= _LEAST_SPAN[cycle]
+        and any(np.ptp(_place_in(cycle, some)) > 0 for some in (known[:1000], known))
     )
     scale = float(known.std() * np.sqrt(len(known) / len(days))) / _DAYS_A_YEAR if span else 1.0
     return DateColumn(name, float(known.mean()), scale, len(known) < len(days), cycles, day_first)

@@ -111,7 +111,8 @@ def _as_dates(name: str, reading: DateReading) -> Decision:
 def as_levels(name: str, distinct: Distinct, wanted: bool, words: float = 1) -> Decision:
     # Spellings stand in for levels here, which spares sorting a million identifiers.
     filled = distinct.values.str.strip_chars().str.len_bytes().to_numpy() > 0
-    spellings, rows = int(filled.sum()), int(distinct.counts[filled].sum())
+    spellings = distinct.values.filter(filled).hash().n_unique()
+    rows = int(distinct.counts[filled].sum())
     if guessing.is_text(words, spellings, rows):
         return Decision("text", f"about {words:.0f} words a cell")
     if rows == 0:

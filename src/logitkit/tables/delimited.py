@@ -41,11 +41,17 @@ class _Dialect:
     separator: str
     padded: bool = False
     """Whether spaces after a separator must be passed over to find the next cell."""
+    quoted: bool = True
 
     def split(self, data: bytes, strict: bool = False) -> Iterator[list[str]]:
-        lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
+        errors = "strict" if strict else "replace"  # A sample may end within a character.
+        lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors=errors, newline="")
         return csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
+            lines,
+            delimiter=self.separator,
+            skipinitialspace=self.padded,
+            strict=strict,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
         )
 
 
@@ -122,7 +128,7 @@ def _sniff(
         return best if named_again else sample(_NO_SEPARATOR)
     if agreement(best[1]) == 0 and agreement((spaced := sample(" "))[1]) > 0.7:
         cells = [cell for row in spaced[1][:20] for cell in row[:100]]
-        if 3 * sum(map(looks_like_number, cells)) > len(cells) or keys & {*map(name_key, cells)}:
+        if 5 * sum(map(looks_like_number, cells)) > len(cells) or keys & {*map(name_key, cells)}:
             return spaced
     return best
 
@@ -193,10 +199,15 @@ def _read_irregular(
             if len(rows) * width >= _BLOCK_CELLS:
                 blocks.append(pl.DataFrame(rows, schema, orient="row"))
                 rows = []
+    except UnicodeDecodeError:
+        raise InputError(f"{name} mixes UTF-8 with another encoding. Give --encoding.") from None
     except csv.Error as error:
         place = f"row {number + 1} of {name}"
         if "limit" in str(error):
             raise oversized_cell(place) from None
+        # Much tab-separated text is written with no quoting, and a cell may open with a quotation.
+        if dialect.separator == "\t" and not data.startswith(b'"'):
+            return _read_irregular(data, replace(dialect, quoted=False), layout, name)
         raise InputError(
             f"A quoted cell in {place} is not closed where the cell ends. Close it, and write "
             'a quotation mark inside it twice ("").'

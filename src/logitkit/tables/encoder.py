@@ -14,6 +14,7 @@ from logitkit.tables.cells import find_distinct
 from logitkit.tables.date_spelling import check_dates, is_date_type, read_dates, typed_dates
 from logitkit.tables.dates import DateColumn
 from logitkit.tables.design import Design, Slot, flag, join_slots, side_by_side, to_dense, to_sparse
+from logitkit.tables.layout import positional_names
 from logitkit.tables.levels import LevelColumn
 from logitkit.tables.numbers import NumberColumn, read_numbers
 from logitkit.tables.pairs import PairsColumn
@@ -151,6 +152,15 @@ class TableEncoder:
                 f"The model needs the columns {quote_some(absent)}, which {table.name} lacks. "
                 f"Its columns are {quote_some(table.columns)}."
             )
+        # Without a header, leaving out the target would shift every later column by one.
+        names = [column.name for column in self.columns]
+        unnamed = table.columns == positional_names(len(table.columns))
+        shifted = names[-1] == f"column{len(table.columns) + 1}" != f"column{len(names)}"
+        if unnamed and shifted:
+            raise InputError(
+                f"{table.name} has no header and fewer columns than the training table. "
+                "Keep every column in its place, even if it is empty."
+            )
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Everything that `from_state` needs: plain JSON, and arrays by name."""
@@ -158,7 +168,7 @@ class TableEncoder:
             part: [to_json(record) for record in getattr(self, part)] for part in _RECORDS
         }
         meta |= {"sparse_numbers": self.sparse_numbers, "blocks": []}
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for at, block in enumerate(self.blocks):
             if isinstance(block, TextColumn):
                 settings, own = block.encoder.state()

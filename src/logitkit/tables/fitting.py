@@ -199,9 +199,13 @@ def _fit_blocks(
             blocks.append(fit_pairs(table, name))
     for name in texts:
         try:
-            blocks.append(fit_text_column(table, name, options))
+            column, matrix = fit_text_column(table, name, options)
         except InputError as error:
             raise InputError(f"Column {quote(name)} of {table.name}: {error}") from None
+        if column.term_count:
+            blocks.append((column, matrix))
+        else:
+            decisions[name] = Decision("ignored", "text in which no word occurs in enough rows")
     return blocks
 
 

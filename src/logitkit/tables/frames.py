@@ -11,8 +11,8 @@ import polars as pl
 
 from logitkit.errors import InputError
 from logitkit.tables.layout import name_columns
-from logitkit.tables.limits import check_column_count
-from logitkit.tables.table import Table, number_rows
+from logitkit.tables.limits import check_cell_count, check_column_count
+from logitkit.tables.table import Table, number_rows, quote_some
 
 
 def from_memory(source: Any) -> Table:
@@ -24,32 +24,46 @@ def from_memory(source: Any) -> Table:
     return _tidy(frame, "the table", first_row=0)
 
 
-def read_typed(data: bytes, name: str, format: str) -> Table:
-    """Parquet, JSON Lines, or a JSON array of records."""
+def read_parquet(data: bytes, name: str) -> Table:
     try:
-        if format == "parquet":
-            frame = pl.read_parquet(io.BytesIO(data))
-        elif format == "json":
-            frame = pl.read_json(io.BytesIO(data), infer_schema_length=None)
-        else:
-            frame = pl.read_ndjson(io.BytesIO(data), infer_schema_length=None)
+        lazy = pl.scan_parquet(io.BytesIO(data))
+        check_cell_count(lazy.select(pl.len()).collect().item(), len(lazy.collect_schema()), name)
+        frame = lazy.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        reason = _faulty_line(data) if format == "jsonl" else None
         raise InputError(
-            f"{name} cannot be read as {format}: {reason or _first_line(error)}. "
-            "Save it again, or give --format."
+            f"{name} cannot be read as Parquet ({_first_line(error)}). Copy or save it again."
         ) from None
     return _tidy(frame, name, first_row=1)
 
 
-def _faulty_line(data: bytes) -> str | None:
-    for number, line in enumerate(data.splitlines(), 1):
+def read_json(data: bytes, name: str, lines: bool) -> Table:
+    """JSON Lines, or one array of records."""
+    read = pl.read_ndjson if lines else pl.read_json
+    try:
+        frame = read(io.BytesIO(data), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        # Python's parser takes the NaN that Python writes, and says where a fault is.
+        frame = _to_polars(_parse_records(data, name, lines))
+    return _tidy(frame, name, first_row=1)
+
+
+def _parse_records(data: bytes, name: str, lines: bool) -> list[Any]:
+    records = []
+    for number, text in enumerate(data.splitlines() if lines else [data], 1):
+        if not text.strip():
+            continue
         try:
-            if line.strip() and not isinstance(json.loads(line), dict):
-                return f"line {number} is not an object"
-        except (ValueError, RecursionError):
-            return f"line {number} is not valid JSON"
-    return None
+            parsed = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            line = number + getattr(error, "lineno", 1) - 1
+            raise InputError(
+                f"Line {line} of {name} is not valid JSON. Correct it, or give --format."
+            ) from None
+        found = parsed if isinstance(parsed, list) and not lines else [parsed]
+        if not all(isinstance(record, dict) for record in found):
+            raise InputError(f"Line {number} of {name} must hold each row as one JSON object.")
+        records += found
+    return records
 
 
 def _first_line(error: BaseException) -> str:
@@ -66,8 +80,8 @@ def _to_polars(source: Any) -> pl.DataFrame:
         columns = {name: [cells] if one_row else cells for name, cells in source.items()}
         return pl.DataFrame([_to_series(str(name), cells) for name, cells in columns.items()])
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
-        names = dict.fromkeys(name for row in source for name in row)
-        return _to_polars({name: [row.get(name) for row in source] for name in names})
+        keys = dict.fromkeys(key for row in source for key in row)
+        return _to_polars({key: [row.get(key) for row in source] for key in keys})
     if type(source).__module__.partition(".")[0] == "pandas" and hasattr(source, "columns"):
         names = name_columns([str(name) for name in source.columns])[0]
         cells = (column for _, column in source.items())
@@ -99,7 +113,13 @@ def _tidy(frame: pl.DataFrame, name: str, first_row: int) -> Table:
     check_column_count(frame.width, name)
     # The fields of a nested record become columns such as `address.city`.
     while nested := [column for column, kind in frame.schema.items() if kind == pl.Struct]:
-        frame = frame.unnest(nested, separator=".")
+        try:
+            frame = frame.unnest(nested, separator=".")
+        except pl.exceptions.DuplicateError:
+            raise InputError(
+                f"A field within {quote_some(nested)} of {name} has the full name of another "
+                "column. Rename one of them."
+            ) from None
     names, notes = name_columns(frame.columns)
     frame = frame.clone()
     frame.columns = names

@@ -84,7 +84,9 @@ def numbers_identify_rows(name: str, values: Floats, span: float) -> bool:
     count = len(values)
     # A measurement almost never fills so narrow a range without repeating itself.
     counts_rows = (count >= 20 and span == count - 1) or (60 <= count <= span + 1 <= 2 * count)
-    named = count >= 10 and _COUNTER_NAME.search(_words_of(name)) is not None
+    named = (count >= 20 or span == count - 1 > 2) and _COUNTER_NAME.search(
+        _words_of(name)
+    ) is not None
     if not (counts_rows or named) or not is_whole(values):
         return False
     return len(np.unique(values)) >= (0.98 * count if named else count)

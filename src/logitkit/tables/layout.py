@@ -45,12 +45,16 @@ def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], sourc
     wide = [at for at in candidates if _spans_table(rows[at], width, fullest)] or candidates
 
     named = None if options.header is False else _row_naming(rows, wide, expected)
-    start = wide[0] if named is None else named
+    start = named
+    if start is None:
+        whole = (at for at in wide if len(_complete_header(rows, at)) >= width)
+        start = next(whole, wide[0])
     has_header = options.header
     if has_header is None and named is None:
         by_position = expected and all(_POSITIONAL_NAME.fullmatch(name) for name in expected)
         body = [rows[at] for at in filled if at > start and len(rows[at]) == len(rows[start])]
-        has_header = not by_position and _looks_like_header(rows[start], body)
+        body = [row for row in body if row != rows[start]]
+        has_header = _looks_like_header(rows[start], body, doubtful=bool(by_position))
     if has_header is False:
         # Without a header below it, a row with few cells filled may be data and is not skipped.
         start = next(at for at in filled if len(rows[at]) > 1 or width == 1 or at == start)
@@ -65,11 +69,8 @@ def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str], sourc
     if has_header is False:
         if options.header is None:
             notes.append(f"{source} has no header, so its columns are column1 to column{width}.")
-        return Layout(name_columns([""] * width)[0], None, start, tuple(notes))
-    header = list(rows[start])
-    below = [rows[at] for at in filled if at > start]
-    if below and all(len(row) == len(header) + 1 for row in below):
-        header = _complete_header(header, below)
+        return Layout(positional_names(width), None, start, tuple(notes))
+    header = _complete_header(rows, start)
     names, renamed = name_columns(header)
     return Layout(names, header, start + 1, (*notes, *renamed))
 
@@ -83,9 +84,15 @@ def looks_like_number(cell: str) -> bool:
     return len(cell) < 100 and _NUMBER.fullmatch(cell.strip()) is not None
 
 
+def positional_names(count: int) -> list[str]:
+    return [f"column{at + 1}" for at in range(count)]
+
+
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
     """Distinct names without padding, and a note for each name that was there twice."""
     wanted = [" ".join(cell.split()) or f"column{at + 1}" for at, cell in enumerate(header)]
+    # Polars takes "*" and "^...$" for patterns. A space, which names may carry, keeps them plain.
+    wanted = [name + " " * bool(re.fullmatch(r"\*|\^.*\$", name)) for name in wanted]
     taken, uses = set(wanted), Counter[str]()
     names, notes = [], []
     for name in wanted:
@@ -135,9 +142,10 @@ def _row_naming(rows: Rows, candidates: list[int], expected: Sequence[str]) -> i
     return best
 
 
-def _looks_like_header(first: Sequence[str], body: Rows) -> bool:
+def _looks_like_header(first: Sequence[str], body: Rows, doubtful: bool) -> bool:
+    """When `doubtful`, as when `column3` is asked for, only words above numbers are a header."""
     width = len(first)
-    if width > 2 and list(first) == [str(at) for at in range(width)]:
+    if not doubtful and width > 2 and list(first) == [str(at) for at in range(width)]:
         return True  # What pandas writes for unnamed columns.
     data_votes = header_votes = 0
     for at in {*range(width)[:_JUDGED_COLUMNS], *range(width)[-_JUDGED_COLUMNS:]}:
@@ -151,11 +159,15 @@ def _looks_like_header(first: Sequence[str], body: Rows) -> bool:
             return True
         elif 2 * len(set(below)) <= len(below):
             header_votes += 1
-    return header_votes >= data_votes
+    return not doubtful and header_votes >= data_votes
 
 
-def _complete_header(header: list[str], below: Rows) -> list[str]:
-    """A header one cell short: rows end in a separator, or start with R's row names."""
+def _complete_header(rows: Rows, start: int) -> list[str]:
+    """A header is one cell short when rows end in a separator, or start with R's row names."""
+    header = list(rows[start])
+    below = [row for row in rows[start + 1 :] if any(row)]
+    if not below or any(len(row) != len(header) + 1 for row in below):
+        return header
     if not any(row[-1].strip() for row in below):
         return [*header, ""]
     if len(below) > 2 and all(row[0] == str(at + 1) for at, row in enumerate(below)):

@@ -13,15 +13,17 @@ from logitkit.tables.table import quote
 _LEAST_ROWS = 30
 _LEAST_OTHER_ROWS = 10
 # Only columns that give the target away in a sample are checked on every row.
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS = 500
 
 
 def find_giveaways(encoder: TableEncoder, design: Design, codes: Integers) -> list[str]:
     """A sentence for each numeric or categorical column that tells every row's class."""
-    others = len(codes) - np.bincount(codes).max()
+    commonest = codes == np.bincount(codes).argmax()
+    others = len(codes) - commonest.sum()
     if len(codes) < _LEAST_ROWS or others < _LEAST_OTHER_ROWS:
         return []
-    sample = np.arange(0, len(codes), max(1, len(codes) // _SAMPLE_ROWS))
+    sides = map(np.flatnonzero, (commonest, ~commonest))
+    sample = np.concatenate([rows[:: max(1, len(rows) // _SAMPLE_ROWS)] for rows in sides])
     suspects = np.array([column.kind != "text" for column in encoder.columns])
     for rows in (sample, np.arange(len(codes))):
         if suspects.any():
@@ -38,10 +40,9 @@ def find_giveaways(encoder: TableEncoder, design: Design, codes: Integers) -> li
 def _terms(design: Design, rows: Integers, terms: Integers) -> Floats:
     """Some numeric terms of some rows."""
     if design.dense is not None:
-        return design.dense[np.ix_(rows, terms)]
+        return np.asarray(design.dense[np.ix_(rows, terms)])
     assert design.sparse is not None
-    values: Floats = design.sparse[rows][:, terms].toarray()
-    return values
+    return np.asarray(design.sparse[rows][:, terms].toarray())
 
 
 def _by_numbers(

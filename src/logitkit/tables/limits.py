@@ -5,6 +5,7 @@ from logitkit.errors import InputError
 MOST_COLUMNS = 200_000
 MOST_CLASSES = 10_000
 MOST_CELL_BYTES = 16 * 2**20
+MOST_PARQUET_CELLS = 2_000_000_000
 MOST_SHEET_CELLS = 100_000_000
 MOST_UNPACKED_BYTES = 16 * 2**30
 # Tables shrink 3 to 30 times. A file may shrink more than this only while it is small.
@@ -17,6 +18,15 @@ def check_column_count(count: int, source: str) -> None:
         raise InputError(
             f"{source} has {count:,} columns and the limit is {MOST_COLUMNS:,}. "
             "Save wide sparse data in LIBSVM format, or pass a matrix to LogisticRegression."
+        )
+
+
+def check_cell_count(rows: int, columns: int, source: str) -> None:
+    """For Parquet, where a few bytes can stand for any number of equal cells."""
+    if rows * columns > MOST_PARQUET_CELLS:
+        raise InputError(
+            f"{source} has {rows:,} rows of {columns:,} columns and the limit is "
+            f"{MOST_PARQUET_CELLS:,} cells. Use fewer rows or columns."
         )
 
 

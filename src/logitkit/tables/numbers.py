@@ -126,7 +126,7 @@ def read_numbers(table: Table, columns: Sequence[NumberColumn], cure: str) -> Fl
     learned = {column.decimal for column in columns} - {None}
     decimal = table.decimal or ("," if learned == {","} else None)
     values, plain = read_plain(cells, decimal)
-    for at in np.flatnonzero(~plain):
+    for at in np.flatnonzero(~plain).tolist():
         column = columns[at]
         mark = table.decimal or column.decimal
         reading = spell_out(find_distinct(table, column.name), mark, column.unit)

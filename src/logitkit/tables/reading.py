@@ -13,8 +13,8 @@ import polars as pl
 
 from logitkit.errors import InputError
 from logitkit.tables.delimited import read_delimited
-from logitkit.tables.files import list_files, load_bytes, name_file, to_utf8
-from logitkit.tables.frames import from_memory, read_typed
+from logitkit.tables.files import Part, list_files, load_bytes, name_file, to_utf8
+from logitkit.tables.frames import from_memory, read_json, read_parquet
 from logitkit.tables.libsvm import looks_like_libsvm, read_libsvm
 from logitkit.tables.limits import MOST_CELL_BYTES, oversized_cell
 from logitkit.tables.options import ReadOptions
@@ -59,16 +59,23 @@ def read_table(
     return replace(table, decimal=decimal, day_first=options.day_first)
 
 
-def _read_files(files: list[Path], options: ReadOptions, expected: Sequence[str]) -> Table:
+def _read_files(files: list[Part], options: ReadOptions, expected: Sequence[str]) -> Table:
     tables: list[Table] = []
-    for file in files:
+    for file, partition in files:
         data = load_bytes(file)
-        if data and not data.isspace():
-            # The first part's names find the header of the others.
-            names = tables[0].columns if tables else expected
-            tables.append(_read_file(data, name_file(file), options, names))
+        if not data or data.isspace():
+            continue
+        table = _read_file(data, name_file(file), options, expected)
+        if len(files) > 1:
+            expected = table.columns  # These find the header of the next part.
+        cells = [
+            pl.lit(cell, pl.String).alias(name)
+            for name, cell in partition.items()
+            if table.match(name) is None
+        ]
+        tables.append(replace(table, frame=table.frame.with_columns(cells)) if cells else table)
     if not tables:
-        raise InputError(f"{name_file(files[0])} is empty.")
+        raise InputError(f"{name_file(files[0].path)} is empty.")
     return tables[0] if len(tables) == 1 else _join(tables)
 
 
@@ -88,8 +95,10 @@ def _read_file(data: bytes, name: str, options: ReadOptions, expected: Sequence[
         from logitkit.tables.workbook import read_workbook
 
         table = read_workbook(data, name, options, expected)
+    elif format == "parquet":
+        table = read_parquet(data, name)
     else:
-        table = read_typed(data, name, format)
+        table = read_json(data, name, lines=format == "jsonl")
     if len(data) > MOST_CELL_BYTES or format in ("parquet", "excel"):
         _check_cell_sizes(table)
     return replace(table, notes=(*notes, *table.notes))

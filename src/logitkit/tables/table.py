@@ -54,9 +54,9 @@ class Table:
 
     def match(self, name: str) -> str | None:
         """As `find`, but None when no one column has that name."""
-        candidates = self._names_by_key.get(name_key(name), [])
-        if name in candidates:
+        if name in self._names:
             return name
+        candidates = self._names_by_key.get(name_key(name), [])
         return candidates[0] if len(candidates) == 1 else None
 
     def column(self, name: str) -> pl.Series:
@@ -80,6 +80,10 @@ class Table:
         cell = self.column(column)[int(position)]
         content = "an empty cell" if cell is None else quote(str(cell))
         return f"Column {quote(column)} has {content} in {self.name_row(position)}"
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.columns)
 
     @cached_property
     def _names_by_key(self) -> dict[str, list[str]]:

@@ -32,10 +32,11 @@ def fit_text_column(table: Table, name: str, options: ColumnOptions) -> tuple[Te
     from logitkit.text.encoder import fit_text
     from logitkit.text.settings import TextSettings
 
-    settings = options.text_settings or TextSettings(
-        ngram_range=(1, 2), min_df=2, weighting="tfidf", sublinear_tf=True
-    )
+    settings = options.text_settings or TextSettings((1, 2), min_df=2, sublinear_tf=True)
     if options.vocabulary is not None:
-        settings = replace(settings, vocabulary=tuple(options.vocabulary))
+        if options.text_settings is None:
+            longest = max((len(entry.split()) for entry in options.vocabulary), default=1)
+            settings = replace(settings, ngram_range=(1, max(2, longest)), min_df=1)
+        settings = replace(settings, vocabulary=options.vocabulary)
     encoder, matrix = fit_text(settings, text_cells(table, name).fill_null(""))
     return TextColumn(name, encoder), matrix

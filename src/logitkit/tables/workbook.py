@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
@@ -17,6 +18,9 @@ from logitkit.tables.table import Table, name_key, number_rows, quote, quote_som
 
 _SAMPLE_ROWS = 100
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+# Without a handler, fastexcel's remark on each empty column would reach standard error.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def read_workbook(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:

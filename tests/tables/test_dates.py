@@ -1,0 +1,64 @@
+import datetime as dt
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from logitkit.errors import InputError
+
+DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y"]
+DAYS += ["%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%d.%m.%y"]
+TIMES = ["", " %H:%M", "T%H:%M:%S", "T%H:%M:%S.%fZ", " %H:%M:%S+00:00", " %I:%M %p"]
+
+
+@pytest.mark.parametrize("day", DAYS)
+@settings(max_examples=10)
+@given(
+    moments=st.lists(st.datetimes(dt.datetime(1975, 1, 1), dt.datetime(2060, 1, 1)), max_size=4),
+    time=st.sampled_from(TIMES),
+)
+def test_written_dates_equal_typed_ones(fitted, day, moments, time):
+    moments = [dt.datetime(2001, 12, 25, 13), dt.datetime(2003, 1, 2, 4), *moments]
+    cells = [moment.strftime(day + time) for moment in moments]
+    typed = [dt.datetime.strptime(cell, day + time) for cell in cells]
+    assert fitted({"d": cells}).values == fitted({"d": typed}).values
+
+
+def test_the_terms_of_a_date(fitted):
+    days = [dt.date(2020, 1, 1) + dt.timedelta(days) for days in range(0, 800, 3)]
+    result = fitted({"d": [*map(str, days), "n/a"]})
+    assert result.encoder.term_count == 1 + 1 + 12 + 7
+    assert result.values["d (month)=Mar"] == [day.month == 3 for day in days] + [0]
+    assert result.values["d (weekday)=Sun"] == [day.weekday() == 6 for day in days] + [0]
+    assert result.values["d=(missing)"] == [0] * len(days) + [1]
+    np.testing.assert_allclose(np.diff(result.values["d (years)"][:-1]), 3 / 365.25)
+    assert result.encoder.scales[0] == pytest.approx(np.std(result.values["d (years)"]))
+
+
+def test_zones_are_converted_to_one(fitted):
+    result = fitted(
+        {"d": ["2024-01-01T12:00:00+02:00", "2024-01-09T10:00:00Z", "2024-01-05T09:00"]}
+    )
+    assert result.values["d (hour)=10"] == [1, 1, 0]
+
+
+def test_months_without_a_day(fitted):
+    months = fitted({"d": ["2020-01", "2021-06"]})
+    assert months.values == fitted({"d": ["2020-01-01", "2021-06-01"]}).values
+
+
+def test_an_ambiguous_order_needs_the_option_and_is_then_remembered(read, fitted):
+    text = "d,x\n01/02/2024,1\n03/04/2024,2\n"
+    with pytest.raises(InputError, match=r"'01/02/2024' in row 2 .*--day-first"):
+        fitted(read(text))
+    result = fitted(read(text, day_first=True))
+    assert result.values == fitted({"d": ["2024-02-01", "2024-04-03"], "x": [1, 2]}).values
+    assert result.apply(read(text)) == result.values
+    with pytest.raises(InputError, match="not a date with the day first"):
+        result.apply({"d": "12/25/2024", "x": 1})
+
+
+def test_a_date_that_does_not_exist_is_named(fitted):
+    with pytest.raises(InputError, match="'2024-02-30' in row 29"):
+        fitted({"d": [f"2024-02-{day:02}" for day in range(1, 31)]})
