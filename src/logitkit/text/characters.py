@@ -61,15 +61,14 @@ def character_kinds(tokens: str) -> CharacterKinds:
 
 def standard_spelling(text: str, tokens: str, lowercase: bool) -> str:
     """One spelling for tokens that readers see as the same. `text` holds one token a line."""
-    if text.isascii() or tokens in ("sklearn", "whitespace"):
+    if text.isascii():  # Splitting has lowered ASCII.
         return text
-    if tokens == "chars":
-        return unicodedata.normalize("NFC", text)
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("ʼ", "'")
-    if lowercase:
-        # Styled capitals have a lower case only once they are plain; Turkish İ leaves a second dot.
-        text = unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i"))
-    return text
+    if tokens == "words":
+        text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("ʼ", "'")
+        # Lowering the Turkish İ would leave a second dot on the i.
+        text = text.replace("İ", "I") if lowercase else text
+    text = text.lower() if lowercase else text
+    return unicodedata.normalize("NFC", text) if tokens in ("words", "chars") else text
 
 
 def _in_words(character: str) -> int:

@@ -1,7 +1,8 @@
 """Turn documents into blocks of token numbers, on several threads."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -23,16 +24,16 @@ _MOST_BLOCKS_IN_A_PART = 256
 _TOO_SHORT_TO_REPEAT = 4096
 _UTF8_WIDTHS = np.repeat([1, 2, 3, 4], [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
 
-
-class _Part(NamedTuple):
-    """Consecutive blocks that one thread has read, as positions in its own list of tokens."""
-
-    blocks: list[Integers]
-    tokens: Lines
+Result = TypeVar("Result")
+Spans: TypeAlias = list[tuple[int, int]]
 
 
 class Tokenizer:
-    """Gives blocks of token numbers, with END after each document and without stop words."""
+    """Gives blocks of token numbers, with END after each document and without stop words.
+
+    Each thread numbers the tokens of its part of the documents as they are written. Rules that
+    look at a whole token then run once for each distinct token, not for each occurrence.
+    """
 
     def __init__(self, settings: TextSettings) -> None:
         self._settings = settings
@@ -41,51 +42,53 @@ class Tokenizer:
         if settings.stop_words:
             self._stop_words = self._read_stop_words(settings.stop_words)
 
-    def discover(self, documents: Any) -> tuple[Lines, list[Integers]]:
-        """The distinct tokens in sorted order, and the documents as positions among them."""
-        parts = self._read(Documents(documents))
+    def discover(self, texts: Any) -> tuple[Lines, list[Integers]]:
+        """The distinct tokens in sorted order, and the texts as positions among them."""
+        documents = Documents(texts)
+
+        def read(spans: Spans) -> tuple[Lines, list[Integers]]:
+            written = TokenTable()
+            blocks = [written.add(self._splitter.split(documents.read(*span))) for span in spans]
+            return self._respell(written.tokens), blocks
+
+        parts = in_parallel(read, _parts(documents))
         table = TokenTable()
-        numbers = [table.add(part.tokens) for part in parts]
+        numbers = [table.add(tokens) for tokens, _ in parts]
         order = table.tokens.order()
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
-        blocks = self._renumber(parts, lambda i: ranks[numbers[i]])
-        return table.tokens.take(order), blocks
 
-    def recognize(self, documents: Any, table: TokenTable) -> list[Integers]:
-        """The documents as numbers from `table`; other tokens are UNKNOWN."""
-        documents = Documents(documents)
+        def renumber(part: int) -> list[Integers]:
+            tokens, blocks = parts[part]
+            final = self._mark_skipped(tokens, ranks[numbers[part]])
+            return [block[: _renumber(block, final)] for block in blocks]
+
+        return table.tokens.take(order), list(chain(*in_parallel(renumber, range(len(parts)))))
+
+    def recognize(
+        self, texts: Any, table: TokenTable, use: Callable[[Integers], Result]
+    ) -> list[Result]:
+        """Call `use` on each block of the texts, as numbers from `table` or UNKNOWN."""
+        documents = Documents(texts)
+
+        def look_up(tokens: Lines) -> Integers:
+            tokens = self._respell(tokens)
+            return self._mark_skipped(tokens, table.find(tokens))
+
         if documents.characters <= _TOO_SHORT_TO_REPEAT:
-            tokens = self._respell(self._splitter.split(documents.read(0, documents.count)))
-            numbers = table.find(tokens)
-            return [numbers[self._mark_skipped(tokens, numbers) != _SKIPPED]]
-        parts = self._read(documents)
-        return self._renumber(parts, lambda i: table.find(parts[i].tokens))
+            block = look_up(self._splitter.split(documents.read(0, documents.count)))
+            return [use(block[block != _SKIPPED])]
 
-    def _read(self, documents: Documents) -> list[_Part]:
-        """Rules that look at a whole token then apply once to each, not to each occurrence."""
-        spans = documents.blocks()
+        def read(spans: Spans) -> list[Result]:
+            written, numbers, results = TokenTable(), np.empty(0, np.int32), []
+            for span in spans:
+                block = written.add(self._splitter.split(documents.read(*span)))
+                data, starts = written.tokens
+                numbers = np.append(numbers, look_up(Lines(data, starts[len(numbers) :])))
+                results.append(use(block[: _renumber(block, numbers)]))
+            return results
 
-        def read_part(part: tuple[int, int]) -> _Part:
-            table = TokenTable()
-            blocks = [
-                table.add(self._splitter.split(documents.read(*span)))
-                for span in spans[part[0] : part[1]]
-            ]
-            return _Part(blocks, self._respell(table.tokens))
-
-        threads = thread_count(documents.characters)
-        rounds = 1 + len(spans) // (threads * _MOST_BLOCKS_IN_A_PART)
-        return in_parallel(read_part, even_ranges(len(spans), threads * rounds))
-
-    def _renumber(
-        self, parts: list[_Part], numbers_of: Callable[[int], Integers]
-    ) -> list[Integers]:
-        def renumber(i: int) -> list[Integers]:
-            numbers = self._mark_skipped(parts[i].tokens, numbers_of(i))
-            return [block[: _renumber(block, numbers)] for block in parts[i].blocks]
-
-        return [block for part in in_parallel(renumber, range(len(parts))) for block in part]
+        return list(chain(*in_parallel(read, _parts(documents))))
 
     def _respell(self, tokens: Lines) -> Lines:
         text = tokens.text()
@@ -113,6 +116,13 @@ class Tokenizer:
         table = TokenTable()
         table.add(tokens.take(numbers[numbers != END]))
         return table
+
+
+def _parts(documents: Documents) -> list[Spans]:
+    spans = documents.blocks()
+    threads = thread_count(documents.characters)
+    rounds = 1 + len(spans) // (threads * _MOST_BLOCKS_IN_A_PART)
+    return [spans[start:stop] for start, stop in even_ranges(len(spans), threads * rounds)]
 
 
 def text_lengths(numbers: Integers) -> Integers:

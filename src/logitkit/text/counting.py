@@ -1,8 +1,9 @@
 """Count the terms found in each document, and weigh the counts into a CSR matrix."""
 
+import mmap
 from copy import copy
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -42,7 +43,19 @@ def count_terms(block: Integers, found: Integers, term_count: int) -> Counts:
     ends = np.empty(rows, np.int64)
     columns, counts = np.empty(starts[rows], np.int32), np.empty(starts[rows], np.int32)
     size = _count_runs(keys, starts, column_bits, ends, columns, counts)
-    return Counts(ends, columns[:size].copy(), counts[:size].copy())
+    return Counts(ends, _returnable_copy(columns[:size]), _returnable_copy(counts[:size]))
+
+
+def _returnable_copy(numbers: Integers) -> Integers:
+    """A copy whose memory goes back to the system once freed, which malloc's often does not.
+
+    The blocks' counts then shrink as the matrix grows, instead of adding to the peak.
+    """
+    if numbers.nbytes < 4 * mmap.PAGESIZE:
+        return numbers.copy()
+    mapped = np.frombuffer(mmap.mmap(-1, numbers.nbytes, access=mmap.ACCESS_COPY), numbers.dtype)
+    mapped[:] = numbers
+    return mapped
 
 
 def weigh(pieces: list[Counts], term_count: int, settings: TextSettings, idf: Floats) -> Sparse:
@@ -67,10 +80,9 @@ def weigh(pieces: list[Counts], term_count: int, settings: TextSettings, idf: Fl
         span = slice(entries[block], entries[block + 1])
         indptr[rows[block] + 1 : rows[block + 1] + 1] = ends + span.start
         indices[span] = columns
+        data[span] = 1 if settings.weighting == "binary" else counts
         if settings.weighting == "tfidf":
-            _write_tfidf(ends, columns, counts, idf, settings.sublinear_tf, data[span])
-        else:
-            data[span] = counts if settings.weighting == "count" else 1
+            _weigh_tfidf(ends, columns, idf, settings.sublinear_tf, data[span])
 
     in_parallel(fill, range(len(waiting)))
     if rows[-1] == 1:
@@ -98,7 +110,8 @@ def _write_keys(
     starts: Integers,
 ) -> int:
     """Row i's keys start at `starts[i]`. Returns the number of rows."""
-    starts[0] = size = row = 0
+    size: Any = 0
+    starts[0] = row = 0
     for at in range(len(block)):
         if block[at] == END:
             row += 1
@@ -135,14 +148,15 @@ def _count_runs(
 
 
 @kernel
-def _write_tfidf(
-    ends: Integers, columns: Integers, counts: Integers, idf: Floats, sublinear: bool, data: Floats
+def _weigh_tfidf(
+    ends: Integers, columns: Integers, idf: Floats, sublinear: bool, data: Floats
 ) -> None:
+    """Turn the counts in `data` into TF-IDF rows of unit length."""
     start = 0
     for row in range(len(ends)):
         squares = 0.0
         for at in range(start, ends[row]):
-            value = float(counts[at])
+            value = data[at]
             if sublinear and value > 1:
                 value = 1 + np.log(value)
             value *= idf[np.uint32(columns[at])]

@@ -8,7 +8,6 @@ import numpy as np
 
 from logitkit.arrays import Array, Floats, Integers, Sparse
 from logitkit.errors import InputError
-from logitkit.kernels.threads import in_parallel
 from logitkit.text.corpus import Tokenizer
 from logitkit.text.counting import Counts, count_terms, weigh
 from logitkit.text.learning import learn
@@ -103,13 +102,10 @@ def fit_text(settings: TextSettings, documents: Any) -> tuple[TextEncoder, Spars
 
 
 def _count(documents: Any, tokenizer: Tokenizer, vocabulary: Vocabulary) -> list[Counts]:
-    waiting = dict(enumerate(tokenizer.recognize(documents, vocabulary.token_table)))
-
-    def count(position: int) -> Counts:
-        block = waiting.pop(position)
+    def count(block: Integers) -> Counts:
         return count_terms(block, vocabulary.find(block), vocabulary.term_count)
 
-    return in_parallel(count, range(len(waiting)))
+    return tokenizer.recognize(documents, vocabulary.token_table, count)
 
 
 def _inverse_document_frequencies(pieces: list[Counts], term_count: int) -> Floats:

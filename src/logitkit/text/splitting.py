@@ -31,7 +31,7 @@ class Splitter:
     """Splits texts by one set of rules."""
 
     def __init__(self, tokens: str, lowercase: bool) -> None:
-        self._lowercase = lowercase
+        self._lowers_first = lowercase and tokens == "sklearn"
         self._kinds = character_kinds(tokens)
         self._byte_kinds = self._kinds.table[:256].copy()
         self._byte_kinds[128:] = UNCLASSIFIED
@@ -41,8 +41,9 @@ class Splitter:
 
     def split(self, texts: Sequence[str]) -> Lines:
         """One token a line, and an empty line after each text."""
-        if self._lowercase:  # The kernel lowers ASCII as it goes.
-            texts = [text if text.isascii() else text.lower() for text in texts]
+        if self._lowers_first:
+            # scikit-learn lowers before it splits, which makes a difference to these two only.
+            texts = [text.lower() if "İ" in text or "Σ" in text else text for text in texts]
         encoded = [text.encode("utf-8", "replace") for text in texts]
         source = np.frombuffer(bytes([_END_OF_TEXT]).join([*encoded, b""]), np.uint8)
         data = np.empty(2 * len(source) + PADDING, np.uint8)

@@ -18,7 +18,7 @@ END = -2  # the number of the empty line that follows each text
 HASH_MULTIPLIER = np.uint64(secrets.randbits(64) | 1)
 
 # Room is made as if every token were new, so long inputs are added in batches.
-_BATCH = 1 << 14
+_BATCH = 1 << 13
 
 
 class TokenTable:
@@ -62,7 +62,7 @@ class TokenTable:
         count = self._count + batch.size
         if count >= len(self._starts):
             old = self.tokens
-            self._slots = np.zeros((1 << (3 * count).bit_length(), 2), np.uint64)
+            self._slots = np.zeros((1 << (2 * count).bit_length(), 2), np.uint64)
             self._starts = np.empty(len(self._slots) // 2 + 1, np.int64)
             self._starts[0] = self._count = 0
             if old.size:
@@ -110,7 +110,7 @@ def _look_up(
             word = _eight_bytes(data, start + (offset if offset + 8 < length else length - 8))
             mixed = (mixed ^ mixed >> half ^ word) * multiplier
         slot = ((mixed ^ mixed >> half) * multiplier >> half) & last_slot
-        number = UNKNOWN
+        number: Any = UNKNOWN
         while slots[slot, 1]:
             if slots[slot, 0] == head and slots[slot, 1] >> half == np.uint64(length):
                 number = np.int64(np.int32(slots[slot, 1]))

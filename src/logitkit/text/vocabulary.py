@@ -88,8 +88,8 @@ def given_vocabulary(
     shortest, longest = settings.ngram_range
     if lengths.min() == 0:
         raise InputError(
-            f"The vocabulary entry {entries[int(lengths.argmin())]!r} can never be found: it is a stop "
-            f'word, or no token with tokens="{settings.tokens}". Remove it.'
+            f"The vocabulary entry {entries[int(lengths.argmin())]!r} can never be found: it is "
+            f'a stop word, or no token with tokens="{settings.tokens}". Remove it.'
         )
     for column in (int(lengths.argmin()), int(lengths.argmax())):
         if not shortest <= lengths[column] <= longest:
