@@ -65,9 +65,10 @@ def standard_spelling(text: str, tokens: str, lowercase: bool) -> str:
         return text
     if tokens == "words":
         text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("ʼ", "'")
-        # Lowering the Turkish İ would leave a second dot on the i.
-        text = text.replace("İ", "I") if lowercase else text
-    text = text.lower() if lowercase else text
+    if lowercase:
+        text = text.lower()
+    if lowercase and tokens == "words":
+        text = text.replace("i\u0307", "i")  # Lowering the Turkish İ leaves a second dot.
     return unicodedata.normalize("NFC", text) if tokens in ("words", "chars") else text
 
 
