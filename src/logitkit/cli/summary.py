@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console, JustifyMethod
+from rich.columns import Columns
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -19,9 +20,7 @@ _WIDTH = 100
 _MOST_NAMES = 8
 _MOST_TERMS = 10
 _MOST_CLASSES = 20
-_TERMS_PER_CLASS = 4
-_LONGEST_NAME = 36
-_PLAIN_REASONS = ("", "numbers", "free text")
+_LONGEST_NAME = 32
 _SCORE_NAMES = {"log_loss": "log loss", "accuracy": "accuracy", "auc": "AUC"}
 
 
@@ -29,7 +28,7 @@ def print_summary(model: Model, saved_as: Path | None) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = min(console.width, _WIDTH) if console.is_terminal else _WIDTH
     summary = model.summary
-    sections = [_facts(_data_facts(model))]
+    sections: list[RenderableType] = [_facts(_data_facts(model))]
     if summary["path"]:
         sections.append(_path(summary))
     if summary["terms"]:
@@ -65,18 +64,21 @@ def _data_facts(model: Model) -> Iterator[tuple[str, str]]:
     yield "Data", f"{count_of(summary['rows'], 'row')}, {count_of(summary['terms'], 'term')}"
     listed = defaultdict(list)
     for column in model.schema.encoder.columns:
-        reason = f" ({column.reason})" if column.reason not in _PLAIN_REASONS else ""
-        listed[column.kind].append(_short(column.name) + reason)
+        reason = column.reason.removeprefix("numbers").removeprefix(", with ")
+        listed[column.kind].append(_short(column.name) + (reason and f" ({reason})"))
     for kind in ("numeric", "categorical", "text", "ignored"):
         if listed[kind]:
-            yield kind.capitalize(), _some(listed[kind], _MOST_NAMES)
+            yield (
+                kind.capitalize(),
+                _some(listed[kind], _MOST_NAMES * (4 if kind == "ignored" else 1)),
+            )
     for note in summary["notes"]:
         yield "Note", note
     yield "Validation", summary["validation"]["description"]
 
 
 def _result_facts(summary: FitSummary, saved_as: Path | None) -> Iterator[tuple[str, str]]:
-    chosen = ", the lowest validation log loss" if len(summary["path"]) > 1 else ""
+    chosen = ", chosen (*) for the lowest validation log loss" if len(summary["path"]) > 1 else ""
     state = "" if summary["converged"] else "; the fit did not converge"
     yield "Penalty", describe_penalty(summary["C"]) + chosen + state
     scored = "validation" if summary["path"] else "training"
@@ -96,7 +98,7 @@ def _path(summary: FitSummary) -> Table:
         table.add_row(
             "inf" if point["C"] is None else f"{point['C']:.4g}",
             f"{point['l2']:.4g}",
-            f"{point['objective']:.7g}" if point["objective"] < 1 else f"{point['objective']:.2f}",
+            f"{point['objective']:.4f}",
             *_score_cells(point["train"]),
             *_score_cells(point["validation"]),
             ("*" if is_chosen else "") + ("" if point["converged"] else "!"),
@@ -111,11 +113,10 @@ def _score_cells(scores: PlainScores) -> list[str]:
     return ["-" if value is None else f"{value:.4f}" for value in scores.values()]
 
 
-def _terms(model: Model) -> Table:
+def _terms(model: Model) -> Columns:
     slopes, effects = model.slopes[0], _effects(model)[0]
     sides = [_largest(effects, _MOST_TERMS), _largest(-effects, _MOST_TERMS)]
     is_scaled = any((slopes[side] != effects[side]).any() for side in sides)
-    both = Table.grid(padding=(0, 4))
     tables = []
     for name, side in zip(reversed(model.summary["classes"]), sides, strict=True):
         table = _table([f"Towards {_short(name)}"], "left")
@@ -125,17 +126,23 @@ def _terms(model: Model) -> Table:
             per_sd = "" if effects[at] == slopes[at] else f"{effects[at]:+.3f}"
             table.add_row(*[_short(term), f"{slopes[at]:+#.4g}", per_sd][: 2 + is_scaled])
         tables.append(table)
-    both.add_row(*tables)
-    both.add_row(f"(intercept) {model.intercepts[0]:+#.4g}")
-    return both
+    tables[0].add_row("(intercept)", f"{model.intercepts[0]:+#.4g}", style="dim")
+    return Columns(tables, padding=(1, 3))
 
 
 def _terms_by_class(model: Model) -> Table:
+    names, encoder = model.summary["classes"], model.schema.encoder
+    # Where all terms are words of one column, its name would fill half of the table.
+    prefix = f"{encoder.inputs[0]}:" if len(encoder.inputs) == 1 else ""
+
+    def listed(effects: Floats, count: int) -> str:
+        terms = encoder.terms_at(_largest(effects, count))
+        return ", ".join(_short(term.removeprefix(prefix)) for term in terms)
+
     table = _table(["Class", "Most positive terms", "Most negative terms"], "left")
-    names, terms_at = model.summary["classes"], model.schema.encoder.terms_at
+    table.columns[0].no_wrap = True
     for name, effects in zip(names[:_MOST_CLASSES], _effects(model), strict=False):
-        sides = _largest(effects, _TERMS_PER_CLASS), _largest(-effects, _TERMS_PER_CLASS // 2)
-        table.add_row(_short(name), *(", ".join(map(_short, terms_at(side))) for side in sides))
+        table.add_row(_short(name), listed(effects, 3), listed(-effects, 2))
     if len(names) > _MOST_CLASSES:
         table.caption = (
             f"and {len(names) - _MOST_CLASSES:,} more; Model.coefficients() has them all"

@@ -1,8 +1,9 @@
 """Which penalties a search tries. A grid names the next C from the losses measured so far."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -82,24 +83,25 @@ class RidgeGrid:
         level = curve[-1] > curve[-2] - slight and Cs[-1] >= self.levels_from
         if not (turned or level):
             return _round(Cs[-1] * 10)
-        if best == 0:
-            return _round(Cs[0] / 10) if curve[1] > curve[0] + slight else None
-        if best == len(Cs) - 1 or Cs[best + 1] / Cs[best - 1] < 99:
+        if len(Cs) == 2 or (best == 0 and curve[1] > curve[0] + slight):
+            return _round(Cs[0] / 10)
+        if any(weaker < 9 * stronger for stronger, weaker in pairwise(Cs)):
             return None
-        return _between(Cs[best], curve[best - 1], curve[best], curve[best + 1], slight)
+        middle = min(max(best, 1), len(Cs) - 2)
+        return _between(Cs[middle], curve[middle - 1 : middle + 2], slight)
 
     def advice(self, best_C: float) -> None:
         """There is none: the grid goes on for as long as there is something to gain."""
 
 
-def _between(C: float, before: float, at: float, after: float, slight: float) -> float | None:
-    """A round C near the foot of the parabola through three losses a power of ten apart."""
-    bend = before - 2 * at + after
-    powers = (before - after) / (2 * bend)
-    if bend * powers**2 / 2 < slight:
+def _between(C: float, losses: Sequence[float], slight: float) -> float | None:
+    """A round C near the foot of the parabola through the losses at C / 10, C and 10 C."""
+    before, at, after = losses
+    bend, slope = before - 2 * at + after, (after - before) / 2
+    if abs(slope) >= bend or at - slope**2 / (2 * bend) > min(losses) - slight:
         return None
-    nearest = _round(C * 10**powers)
-    return None if nearest == C else nearest
+    nearest = _round(C * 10 ** (-slope / bend))
+    return None if nearest in (_round(C / 10), C, _round(C * 10)) else nearest
 
 
 def _round(C: float) -> float:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,6 +35,10 @@ Names: TypeAlias = str | Sequence[str] | None
 Progress: TypeAlias = Callable[[str, float | None], None]
 
 _USUAL_GRID_LENGTH = 5
+# The usual tolerance settles the objective, but not the last printed digit of a coefficient or of
+# an accuracy. With few rows and coefficients, the iterations that settle those cost little.
+_FINE_TOLERANCE = 1e-10
+_CHEAP_ROWS, _CHEAP_COEFFICIENTS = 100_000, 500
 _REWEIGHTED = (
     "The classes were given equal weight, so the probabilities and these scores describe a "
     "reweighted population in which every class is equally common, not the real one."
@@ -112,6 +117,8 @@ def fit(
         pairs, how = within_table(dataset, table, class_names, plan, messages)
     del table  # The cells are no longer needed, and may be larger than the matrix.
 
+    if max_iter is None and _is_cheap(dataset):
+        settings = replace(settings, tol=_FINE_TOLERANCE)
     grid = given or automatic_grid(dataset, penalty)
     best_C, solution, points = _solve(dataset, pairs, penalty, settings, grid, progress)
     messages.warnings += _cautions(grid, best_C, solution, points)
@@ -178,6 +185,11 @@ def _cautions(grid: Grid, best_C: float, solution: Solution, points: list[Point]
             "so their scores are approximate. The final fit did."
         )
     return [caution for caution in cautions if caution]
+
+
+def _is_cheap(dataset: MemoryDataset) -> bool:
+    coefficients = dataset.column_count * dataset.width
+    return dataset.row_count <= _CHEAP_ROWS and coefficients <= _CHEAP_COEFFICIENTS
 
 
 def _balanced(dataset: MemoryDataset) -> MemoryDataset:

@@ -1,0 +1,221 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import logitkit
+from logitkit.cli.main import main
+from logitkit.cli.terminal import progress_bar
+
+FIT = ["fit", "data.csv", "--target", "y"]
+COMMAND = [sys.executable, "-m", "logitkit"]
+
+
+@pytest.fixture(autouse=True)
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    x, colour = random.normal(size=200), random.choice(["red", "blue"], 200)
+    y = np.where(x + (colour == "red") + random.logistic(size=200) > 0, "yes", "no")
+    ids = [f"{row:04}" for row in range(200)]
+    frame = pl.DataFrame({"id": ids, "x": x, "colour": colour, "y": y})
+    frame.write_csv("data.csv")
+    return frame
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return out, [line for line in err.splitlines() if not line.startswith("Compiling")]
+
+    return run
+
+
+def test_the_summary_says_what_was_decided(run):
+    out, err = run(*FIT, "--model", "m.logit")
+    for expected in ("modelling yes", "colour (2 levels)", "5 stratified folds", "colour=red"):
+        assert expected in out
+    assert "id (an identifier)" in out
+    assert f"{logitkit.load('m.logit').summary['scores']['log_loss']:.4f}" in out
+    assert err == []
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--target", "colour", "--C", "1", "--validation", "0"], "training log loss"),
+        (["--target", "y", "--validation", "0.25"], "75/25 split"),
+        (["--target", "y", "--validation", "data.csv"], "200 rows of data.csv"),
+        (["--target", "y", "--class-weight", "balanced"], "reweighted"),
+        (["--target", "y", "--folds", "3", "--group", "id"], "3 stratified folds, keeping each"),
+        (["--target", "y", "--positive", "no"], "modelling no"),
+    ],
+)
+def test_options_reach_the_fit(run, options, expected):
+    assert expected in run("fit", "data.csv", *options)[0]
+
+
+def test_many_classes_get_a_line_each(run, frame):
+    sizes = np.array(["low", "mid", "top"])[np.digitize(frame["x"], [-1, 1])]
+    frame.with_columns(y=sizes).write_csv("data.csv")
+    lines = run(*FIT, "--C", "1")[0].splitlines()
+    assert any(line.split()[:2] in (["top", "x,"], ["top", "x"]) for line in lines)
+
+
+def test_json_is_strict_and_alone_on_standard_output(run):
+    out, err = run(*FIT, "--json", "--l2", "0, 1e3", "--model", "m.logit")
+    result = json.loads(out, parse_constant=pytest.fail)
+    assert result["columns"] == {"id": "ignored", "x": "numeric", "colour": "categorical"}
+    assert (result["rows"], result["classes"], result["C"]) == (200, ["no", "yes"], None)
+    assert [(point["C"], point["l2"]) for point in result["path"]] == [(0.0005, 1000), (None, 0)]
+    assert set(result["scores"]) == {"log_loss", "accuracy", "auc"}
+    evaluated = json.loads(run("evaluate", "m.logit", "data.csv", "--json")[0])
+    assert evaluated == {"rows": 200, "scores": pytest.approx(result["train_scores"])}
+    assert "200 rows: log loss 0." in run("evaluate", "m.logit", "data.csv")[0]
+    assert err == []
+
+
+def test_warnings_go_to_standard_error(run):
+    _, [warning] = run(*FIT, "--C", "1e-5,1e-4")
+    assert warning.startswith("Warning: The best penalty")
+
+
+def test_predictions_are_the_models_in_order(run, frame):
+    run(*FIT, "--model", "m.logit")
+    out, _ = run("predict", "m.logit", "data.csv", "--keep", "id")
+    table = pl.read_csv(out.encode(), schema_overrides={"id": pl.String})
+    assert table.columns == ["id", "prediction", "p_no", "p_yes"]
+    assert table["id"].equals(frame["id"])
+    assert np.array_equal(table[:, 2:].to_numpy(), logitkit.load("m.logit").predict_proba(frame))
+    assert run("predict", "m.logit", "data.csv", "--keep", "id", "--output", "p.csv")[0] == ""
+    assert Path("p.csv").read_text() == out
+
+
+def test_parts_folders_and_reading_options_give_the_same_fit(run, frame):
+    Path("parts").mkdir()
+    for number, part in enumerate(frame.iter_slices(100)):
+        part.write_csv(f"parts/{number}.csv", separator="|")
+    whole = run(*FIT, "--json")[0]
+    for data in (["parts"], ["parts/0.csv", "parts/1.csv", "--separator", "|"]):
+        assert run("fit", *data, "--target", "y", "--json")[0] == whole
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit absent.csv --target y --model old", "absent.csv"),
+        ("fit data.csv --target colur --model old", "Did you mean 'colour'"),
+        ("fit data.csv --target y --l2 1,x --model old", "--l2 takes"),
+        ("fit data.csv --target y --model ./data.csv", "overwrite an input"),
+        ("fit . --target y --model data.csv", "overwrite an input"),
+        ("fit data.csv --target y --validation old --model old", "overwrite an input"),
+        ("fit data.csv --target y --model absent/m", "no folder absent"),
+        ("fit data.csv --target y --model .", "is a folder"),
+        ("predict data.csv m.logit --output old", "not a logitkit model"),
+        ("predict m.logit data.csv --output m.logit", "overwrite an input"),
+        ("predict m.logit data.csv --output link.csv", "overwrite an input"),
+        ("predict m.logit data.csv --keep x,x --output old", "two columns named 'x'"),
+        ("predict m.logit old --output data.csv", "old"),
+        ("evaluate absent.logit data.csv", "absent.logit"),
+    ],
+)
+def test_bad_input_gives_one_message_and_changes_no_file(run, arguments, message):
+    run(*FIT, "--model", "m.logit", "--C", "1")
+    Path("old").write_text("a,b\n1,2\n")
+    Path("link.csv").symlink_to("data.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    out, [error] = run(*arguments.split(), status=1)
+    assert out == ""
+    assert error.startswith("Error: ")
+    assert message in error
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_users_text_stays_text_in_the_terminal(run, frame):
+    names = {"x": "[red]x[/b]:smile:", "colour": "c\x1b[2J\u202e", "y": "[/y]"}
+    frame.with_columns(pl.col("y").replace("yes", "[/yes]\x07")).rename(names).write_csv("data.csv")
+    out, _ = run("fit", "data.csv", "--target", "[/y]")
+    assert out.count("[red]x[/b]:smile:") == 2
+    assert r"c\x1b[2J\u202e=red" in out
+    assert r"Towards [/yes]\x07" in out
+    assert out.replace("\n", "").isprintable()
+
+
+def test_users_text_is_no_formula_in_csv_and_numbers_stay_numbers(run, frame):
+    notes = ["=1+1", "@SUM(A1)", "-2+3", " =x", "-1", "+1.5e3", "a=b", "O'Brien\"; --"]
+    frame.with_columns(
+        pl.col("y").replace({"yes": "=cmd", "no": "-1"}), pl.Series("=note", notes * 25)
+    ).write_csv("data.csv")
+    run(*FIT, "--model", "m.logit", "--features", "x")
+    out, _ = run("predict", "m.logit", "data.csv", "--keep", "=note")
+    header, *rows = csv.reader(io.StringIO(out))
+    assert header == ["'=note", "prediction", "p_-1", "p_=cmd"]
+    assert [row[0] for row in rows[:8]] == [*("'" + note for note in notes[:4]), *notes[4:]]
+    assert {row[1] for row in rows} == {"'=cmd", "-1"}
+
+
+def test_the_demo_shows_its_command_and_leaves_nothing_behind(run):
+    out, _ = run("demo")
+    assert "$ logitkit fit breast_cancer.csv --target diagnosis" in out
+    assert "modelling malignant (212) against benign (357)" in out
+    assert [path.name for path in Path().iterdir()] == ["data.csv"]
+
+
+def test_compiling_is_announced_once(capsys):
+    import numba
+
+    with progress_bar("Working"):
+        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
+    assert capsys.readouterr().err.count("Compiling") == 1
+
+
+def test_a_terminal_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bar("Reading") as progress:
+        progress("Halfway", 0.5)
+    out, err = capsys.readouterr()
+    assert ("Halfway" in err, out) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"numpy", "polars", "numba", "rich"}),
+        (["fit", "-", "--target", "y"], {"sklearn", "pandas", "matplotlib"}),
+    ],
+)
+def test_the_process_imports_only_what_it_needs(arguments, unwanted):
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    process = subprocess.run(
+        [*COMMAND, *arguments],
+        input=Path("data.csv").read_text(),
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & unwanted
+
+
+def test_a_reader_that_stops_early_causes_no_traceback(run, frame):
+    run(*FIT, "--model", "m.logit", "--C", "1")
+    pl.concat([frame] * 600).write_csv("data.csv")
+    command, pipe = [*COMMAND, "predict", "m.logit", "data.csv"], subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe) as process:
+        assert process.stdout.readline() == b"prediction,p_no,p_yes\n"
+        process.stdout.close()
+        assert b"Error" not in process.stderr.read()
