@@ -24,6 +24,8 @@ def labels_of(cells, positive=None):
         ([True, None, False], (False, True), [1, -1, 0]),
         (["a", " ", "?", "NA", "b"], ("a", "b"), [0, -1, -1, -1, 1]),
         (["EU", "NA", "AS"], ("AS", "EU", "NA"), [1, 2, 0]),
+        (["1.000000e+00", "−1", "1,0", "-"], ("-1", "1"), [1, 0, 1, -1]),
+        (["+", "-"], ("+", "-"), [0, 1]),
         (["none", "mild"], ("mild", "none"), [1, 0]),
     ],
 )
@@ -60,6 +62,11 @@ def test_the_positive_class_gets_code_one(cells, positive):
 def test_a_target_that_cannot_be_used_is_refused(cells, positive, message):
     with pytest.raises(InputError, match=message):
         labels_of(cells, positive)
+
+
+def test_a_row_of_totals_does_not_become_a_class(read):
+    with pytest.raises(InputError, match=r"row 5 .* row of totals"):
+        fit_labels(read("name,y\na,1\nb,0\nc,1\nTotal,2\n"), "y")
 
 
 def test_new_labels_are_matched_or_named():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,20 @@ from logitkit.errors import InputError
 from logitkit.tables.table import Table, quote
 
 _SAMPLE_ROWS = 5000
+
+_KEY = pl.col("key")
+_KEY_STEPS = (
+    _KEY.str.normalize("NFKC").str.to_lowercase(),
+    _KEY.str.replace_all(r"[\s\x00\u200b\ufeff]+", " ").str.strip_chars(),
+    _KEY.str.replace_all("’", "'", literal=True).str.replace("−", "-", literal=True),
+    _KEY.str.replace(r"([^.])\.$", "${1}"),
+    # Only with a sign in the exponent, as NumPy writes it: 2e10 may be a code.
+    pl.when(_KEY.str.contains(r"^[-+]?[0-9]\.?[0-9]*e[-+][0-9]{1,2}$"))
+    .then(_KEY.cast(pl.Float64, strict=False).cast(pl.String))
+    .otherwise(_KEY),
+    _KEY.str.replace(r"^(?:\+|(-))?0*([0-9]+)(?:(\.[0-9]*[1-9])0*|\.0+|,00?)?$", "${1}${2}${3}"),
+    _KEY.str.replace("^-0$", "0"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +47,8 @@ class Distinct:
         """Each `key` that occurs, with its `count` and commonest `spelling`, in sorted order."""
         spellings = pl.DataFrame({"key": self.keys, "spelling": self.values, "count": self.counts})
         tally = (
-            spellings.filter(pl.col("count") > 0)
+            spellings.lazy()
+            .filter(pl.col("count") > 0)
             .with_columns(pl.col("spelling").str.normalize("NFC").str.strip_chars())
             .sort("count", "spelling", descending=[True, False])
             .group_by("key")
@@ -47,12 +63,15 @@ class Distinct:
             .alias("spelling")
         )
         order = pl.when(is_number).then(number)
-        return tally.with_columns(spelling).sort(pl.col("key") == "", order, "key", nulls_last=True)
+        tally = tally.with_columns(spelling).sort(
+            pl.col("key") == "", order, "key", nulls_last=True
+        )
+        return tally.collect(engine="in-memory")
 
     def look_up(self, positions: dict[str, int], default: int) -> Integers:
         """The position of each distinct value, by its key."""
-        found = self.keys.replace_strict(positions, default=default, return_dtype=pl.Int32)
-        return found.to_numpy()
+        found = map(positions.get, self.keys.to_list(), repeat(default))
+        return np.fromiter(found, np.int32, len(self.keys))
 
 
 def find_distinct(table: Table, name: str) -> Distinct:
@@ -92,12 +111,7 @@ def level_keys(values: pl.Series) -> pl.Series:
 
     Saved models hold these keys, so a change here changes the model file's format.
     """
-    key = pl.col("value").str.normalize("NFKC").str.to_lowercase()
-    key = (
-        key.str.replace_all(r"[\s\x00\u200b\ufeff]+", " ")
-        .str.strip_chars()
-        .str.replace_all("’", "'", literal=True)
-    )
-    key = key.str.replace(r"([^.])\.$", "${1}")
-    key = key.str.replace(r"^(?:\+|(-))?0*([0-9]+)(?:(\.[0-9]*[1-9])0*|\.0+)?$", "${1}${2}${3}")
-    return values.to_frame("value").select(key.replace("-0", "0")).to_series()
+    keys = values.alias("key").to_frame().lazy()
+    for step in _KEY_STEPS:
+        keys = keys.select(step.alias("key"))
+    return keys.collect(engine="in-memory").to_series()

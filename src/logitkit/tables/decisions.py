@@ -69,12 +69,13 @@ def _guess(table: Table, name: str, wanted: bool) -> Decision:
     if guessing.is_prose(words) and sample.n_unique() > 1:
         return Decision("text", f"about {words:.0f} words a cell" if words < 50 else "long text")
     distinct = find_distinct(table, name)
-    if guessing.could_be_dates(sample):
+    has_digits = sample.str.contains(r"\d").any()
+    if has_digits and guessing.could_be_dates(sample):
         dates = read_dates(distinct, table.day_first)
         if guessing.readable_share(dates.days, dates.unreadable) >= guessing.CLEAR_MAJORITY:
             check_dates(table, name, dates)
             return _as_dates(name, dates)
-    if guessing.could_be_numbers(sample, table.decimal):
+    if has_digits and guessing.could_be_numbers(sample, table.decimal):
         reading = spell_out(distinct, table.decimal)
         if _holds_numbers(name, reading):
             cure = (

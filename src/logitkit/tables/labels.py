@@ -22,7 +22,8 @@ Label = str | int | float | bool
 UNLABELLED = -1
 _UNSEEN = -2
 # Fewer than for numbers: "none" and "unknown" are the names of real classes.
-_NO_LABEL = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+_NO_LABEL = frozenset({"", "?", ".", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _NUMBER = re.compile(r"-?[0-9]{1,18}([.,][0-9]+)?(e[-+]?[0-9]{1,2})?")
 
 
@@ -95,6 +96,9 @@ def fit_labels(
     # Beside other codes such as EU, NA is Namibia or North America.
     if tally["spelling"].str.contains("^(?:[A-MO-Z][A-Z]|N[B-NP-Z])$").sum() > 1:
         no_label.remove("na")
+    # Beside "+", or as one of only two labels, "-" means negative.
+    if "+" in tally["key"] or (~tally["key"].is_in(list(no_label))).sum() < 2:
+        no_label.remove("-")
     tally = tally.filter(~pl.col("key").is_in(list(no_label)))
     _check_classes(table, column, tally)
     keys, names = tally["key"].to_list(), tally["spelling"].to_list()
@@ -105,7 +109,21 @@ def fit_labels(
     encoder = LabelEncoder(
         column, *(tuple(each[at] for at in order) for each in (classes, names, keys))
     )
-    return encoder, encoder._encode(table, distinct)
+    codes = encoder._encode(table, distinct)
+    _refuse_totals(table, column, codes)
+    return encoder, codes
+
+
+def _refuse_totals(table: Table, column: str, codes: Integers) -> None:
+    """A spreadsheet's last row may add up the labels, and the sum would become a class."""
+    if codes[-1] == UNLABELLED or np.count_nonzero(codes == codes[-1]) > 1:
+        return
+    cells = table.frame[-1:, :3].row(0)
+    if any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in cells):
+        raise InputError(
+            f"{table.name_cell(column, len(codes) - 1)}, which looks like a row of totals. "
+            "Delete that row."
+        )
 
 
 def _check_classes(table: Table, column: str, tally: pl.DataFrame) -> None:

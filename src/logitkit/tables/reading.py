@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 import numpy as np
