@@ -127,6 +127,17 @@ class Matrix:
         gram.fill_row_sizes(*self._parts(), rows, column_weights, sizes)
         return sizes
 
+    def row(self, row: int) -> Floats:
+        """One row as it was given."""
+        result = np.zeros(self.column_count)
+        if self.dense is not None:
+            result[: self.dense_count] = self.dense[row]
+        if self.sparse is not None:
+            values, columns, starts = self.sparse
+            own = slice(starts[row], starts[row + 1])
+            np.add.at(result[self.dense_count :], columns[own], values[own])
+        return result
+
     def typical_row(self, rows: Rows) -> Floats:
         """A point near the given rows to measure from, so that timestamps keep their digits.
 
@@ -140,7 +151,7 @@ class Matrix:
         if self.sparse is not None:
             columns, values = self._full_columns_far_from_zero()
             centre[self.dense_count + columns] = values
-        return centre
+        return np.where(np.isfinite(centre), centre, 0.0)
 
     def shifted(self, centre: Floats) -> "Matrix":
         """X - centre, for a centre from `typical_row`. Dense rows are moved as they are read."""

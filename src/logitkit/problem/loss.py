@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from logitkit.arrays import Floats
+from logitkit.arrays import Floats, Integers
 from logitkit.kernels.loss import fill_probabilities
 from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
 
@@ -34,3 +34,9 @@ def log_probabilities(scores: Floats) -> Floats:
     result: Floats = scores - scores.max(axis=1, keepdims=True)
     result -= np.log(np.exp(result).sum(axis=1, keepdims=True))
     return result
+
+
+def most_likely(scores: Floats) -> Integers:
+    """The code of each row's most likely class."""
+    codes: Integers = (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(1)
+    return codes

@@ -1,5 +1,6 @@
 """The smooth part of the objective: summed loss plus ridge, with its gradient."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,3 +40,13 @@ class Objective:
             gradient[-1] = 0.0
         value = loss + 0.5 * float(np.vdot(shrinkage, parameters))
         return Point(parameters, value, gradient, loss, sums[1:] if with_moments else None)
+
+    def gap_bound(self, point: Point, intercept_curvature: Floats) -> float:
+        """How far above the minimum a point can be, given that the ridge makes a bowl."""
+        ridge = self.ridge[:-1]
+        if not ridge.all():
+            return math.inf
+        slopes, intercepts = point.gradient[:-1], point.gradient[-1]
+        return 0.5 * float(
+            np.vdot(slopes, slopes / ridge) + np.sum(intercepts**2 / (intercept_curvature + 1e-300))
+        )

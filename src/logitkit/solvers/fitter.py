@@ -7,16 +7,24 @@ import numpy as np
 
 from logitkit.arrays import Floats
 from logitkit.data.dataset import Dataset
+from logitkit.data.finite import refuse_non_finite
 from logitkit.errors import InputError
 from logitkit.kernels.threads import serial_blas
 from logitkit.problem.coordinates import Coordinates
-from logitkit.problem.objective import Objective
+from logitkit.problem.objective import Objective, Point
 from logitkit.problem.penalty import Penalty
+from logitkit.solvers.memory import refuse_oversized
+from logitkit.solvers.plan import sample_size
 from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.settings import SolverSettings
 
-SAMPLE = 100
-SAMPLE_TOL = 1e-3
+_SAMPLE_TOL = 4e-3
+_SAMPLE_ITERATIONS = 20
+_DEFAULT_MAX_ITER = 2000
+# Sums of doubles cannot show a smaller relative change.
+_TIGHTEST_TOL = 1e-13
+# Unpenalised separable data has no minimum. The fit stops at this share of the starting loss.
+_SEPARATED_SHARE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Solution:
     intercepts: Floats
     objective: float
     converged: bool
-    # The estimated distance above the minimum, relative to the objective.
+    # The estimated height above the minimum, relative to the objective.
     optimality: float
     iterations: int
     # The objective at the start and after each iteration.
@@ -35,6 +43,8 @@ class Solution:
 
 
 class Fitter:
+    """Solves one dataset at one penalty strength after another, each from the last solution."""
+
     def __init__(
         self,
         dataset: Dataset,
@@ -42,34 +52,87 @@ class Fitter:
         settings: SolverSettings,
         start: tuple[Floats, Floats] | None = None,
     ) -> None:
+        refuse_oversized(dataset)
         self._penalty, self._settings = penalty, settings
         centre = np.zeros(dataset.column_count)
         if settings.fit_intercept:
-            dataset, centre = dataset.centred()
+            with np.errstate(invalid="ignore"):  # The first pass reports infinite values.
+                dataset, centre = dataset.centred()
         self._dataset = dataset
         self._coordinates = Coordinates(centre, settings.fit_intercept)
         self._parameters = None if start is None else self._coordinates.parameters(*start)
         self._solver = QuasiNewton()
 
     def solve(self, C: float) -> Solution:
+        if not C > 0:
+            raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
         dataset, settings = self._dataset, self._settings
-        objective = Objective(dataset, self._penalty.ridge(C, dataset.column_count), settings.fit_intercept)
-        with serial_blas:
-            start = self._parameters
-            if start is None:
-                start = self._coordinates.base_rates(dataset.class_totals)
-                size = SAMPLE * (dataset.column_count + 20)
-                if 5 * size < dataset.row_count:
-                    small = replace(objective, dataset=dataset.sample(size))
-                    for point, gap in self._solver.iterates(small, start):
-                        if not gap > SAMPLE_TOL * point.value:
-                            break
-                    start = point.parameters
-            history = []
-            for point, gap in self._solver.iterates(objective, start):
-                history.append(point.value)
-                if not gap > settings.tol * point.value or len(history) > (settings.max_iter or 1000):
-                    break
+        ridge = self._penalty.ridge(C, dataset.column_count)
+        objective = Objective(dataset, ridge, settings.fit_intercept)
+        # Trial steps may overflow; the line search then shortens them.
+        with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
+            start = self._cold_start(objective) if self._parameters is None else self._parameters
+            point, gap, history, advice = self._iterate(objective, start, settings)
         self._parameters = point.parameters
-        converged = gap <= settings.tol * point.value
-        return Solution(*self._coordinates.coefficients(point.parameters), point.value, converged, gap / point.value, len(history) - 1, np.array(history), None if converged else "no")
+        return Solution(
+            *self._coordinates.coefficients(point.parameters),
+            objective=point.value,
+            converged=advice is None,
+            optimality=gap,
+            iterations=len(history) - 1,
+            history=np.array(history),
+            advice=advice,
+        )
+
+    def _cold_start(self, objective: Objective) -> Floats:
+        """The base rates or, on tall data, the fit to a sample, whose Hessian is kept too."""
+        start = self._coordinates.base_rates(self._dataset.class_totals)
+        size = sample_size(self._dataset)
+        if size is None or self._settings.max_iter == 0:
+            return start
+        small = replace(objective, dataset=self._dataset.sample(size))
+        rough = SolverSettings(tol=_SAMPLE_TOL, max_iter=_SAMPLE_ITERATIONS)
+        point, _, _, advice = self._iterate(small, start, rough)
+        if advice is not None:
+            return start
+        self._solver.renew(point)
+        return point.parameters
+
+    def _iterate(
+        self, objective: Objective, start: Floats, settings: SolverSettings
+    ) -> tuple[Point, float, list[float], str | None]:
+        tol = max(settings.tol, _TIGHTEST_TOL)
+        max_iter = _DEFAULT_MAX_ITER if settings.max_iter is None else settings.max_iter
+        history: list[float] = []
+        cure = "No lower point could be found. Look for extreme values or nearly equal columns."
+        for point, height in self._solver.iterates(objective, start, tol):
+            if math.isnan(height):
+                refuse_non_finite(objective.dataset)
+            gap = min(height / point.value, 1.0) if point.value else 0.0
+            history.append(point.value)
+            if settings.on_iteration is not None:
+                settings.on_iteration(len(history) - 1, point.value, gap)
+            if self._is_separated(objective, point):
+                return point, 1.0, history, _SEPARATED
+            if gap <= tol:
+                return point, gap, history, None
+            if len(history) > max_iter:
+                cure = f"It stopped at max_iter={max_iter}. Raise max_iter, or leave it unset."
+                break
+        distance = f"about {gap:.1e}" if gap < 1 else "far"
+        advice = (
+            f"The fit did not converge: its objective is {distance} above the minimum "
+            f"in relative terms, and tol is {settings.tol:g}. {cure}"
+        )
+        return point, gap, history, advice
+
+    def _is_separated(self, objective: Objective, point: Point) -> bool:
+        totals = self._dataset.class_totals
+        vanished = point.value < _SEPARATED_SHARE * (totals.sum() - totals.max() or totals.sum())
+        return bool(vanished and not objective.ridge[:-1].all())
+
+
+_SEPARATED = (
+    "The classes are perfectly separated, so without a penalty the coefficients grow without "
+    "limit and there is no optimum. Use a finite C."
+)

@@ -8,24 +8,25 @@ from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
 
 _TRIALS = 30
+_LONGEST = 1.2
 _SUFFICIENT_SHARE = 1e-4
 
 
 def backtrack(
-    objective: Objective, point: Point, direction: Floats, with_moments: bool
+    objective: Objective, point: Point, direction: Floats, slope: float, with_moments: bool
 ) -> Point | None:
-    """The first point that is lower enough, trying the whole step first. None if there is none."""
-    slope, length = float(np.vdot(point.gradient, direction)), 1.0
+    """The first point that is lower enough, or None. `slope` is the derivative at the start."""
+    # The objective is positive, so a step that promises to use it all up is too long.
+    length = min(1.0, _LONGEST * point.value / -slope)
     for _ in range(_TRIALS):
         step = direction if length == 1 else length * direction
         trial = objective.evaluate(point.parameters + step, with_moments)
-        end_slope = float(np.vdot(trial.gradient, direction))
-        # The objective is convex, so a falling slope proves a decrease that rounding may hide.
-        if trial.value <= point.value + _SUFFICIENT_SHARE * length * slope or end_slope < 0:
+        if trial.value <= point.value + _SUFFICIENT_SHARE * length * slope:
             return trial
-        # Take the bottom of a parabola. After a huge overshoot the loss is linear, not quadratic,
-        # and the bottom is no further than where the starting slope would use up the objective.
+        # The objective is convex, so a falling slope proves a decrease that rounding may hide.
+        if np.vdot(trial.gradient, direction) < 0:
+            return trial
         excess = trial.value - point.value - length * slope
-        bottom = -slope * length / (2 * excess) if 0 < excess < math.inf else 0.0
-        length = min(length * min(max(bottom, 0.01), 0.5), 10 * point.value / -slope)
+        parabola_bottom = -slope * length / (2 * excess) if 0 < excess < math.inf else 0.0
+        length *= min(max(parabola_bottom, 0.01), 0.5)
     return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from logitkit.arrays import Floats, Integers
+from logitkit.arrays import Array, Floats, Integers
 from logitkit.kernels.threads import in_parallel
 from logitkit.problem.hessian import Sampling, hessian
 from logitkit.problem.objective import Objective, Point
@@ -13,6 +13,8 @@ from logitkit.solvers.plan import Plan
 
 # With a unit diagonal, a pivot under this is lost in the rounding of a float32 product.
 _SINGLE_PRECISION_PIVOT = 1e-4
+_FEWEST_SINGLE_PRECISION_COLUMNS = 32
+_FEWEST_SINGLE_PRECISION_PARAMETERS = 20_000
 _DAMPINGS = (1e-13, 1e-10, 1e-7, 1e-4, 1e-1)
 
 
@@ -43,8 +45,8 @@ class Factor:
 class Tail:
     """The diagonal, of columns centred on their curvature-weighted means."""
 
-    means: Floats
-    inverse: Floats
+    means: Array
+    inverse: Array
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,14 @@ class Preconditioner:
     diagonal: Floats
     needs_doubles: bool
 
-    def apply(self, gradient: Floats) -> Floats:
+    @property
+    def precision(self) -> type:
+        """The type in which search directions are worked out."""
+        return np.float64 if self.tail is None else self.tail.inverse.dtype.type
+
+    def apply(self, gradient: Array) -> Array:
         if self.tail is None:
-            result = np.zeros_like(gradient)
+            result = np.empty_like(gradient)
         else:
             result = self.tail.means * -gradient[-1]
             result += gradient
@@ -78,71 +85,76 @@ class Preconditioner:
             result -= result @ np.full((width, 1), 1 / width, result.dtype)
         return result
 
+    def is_stale(self, objective: Objective, moments: Floats) -> bool:
+        """Whether some column's curvature has since doubled or halved."""
+        rows = slice(None) if objective.fit_intercept else slice(-1)
+        now, then = (moments[1] + objective.ridge)[rows], self.diagonal[rows]
+        return bool((now > 2 * then).any() or (then > 2 * now).any())
+
 
 def build_preconditioner(
     objective: Objective, point: Point, plan: Plan, previous: Preconditioner | None
 ) -> Preconditioner:
-    """`point` must have moments if `needs_moments` says so."""
-    column_count = objective.dataset.column_count
-    columns, tail = np.arange(column_count), None
-    if point.moments is not None:
-        diagonal = point.moments[1] + objective.ridge
-    elif previous is not None:
+    """`point` needs moments, unless there is a previous preconditioner and no tail."""
+    dataset, tail = objective.dataset, None
+    head = np.append(np.arange(plan.head), dataset.column_count)
+    if point.moments is None:
+        assert previous is not None
         diagonal = previous.diagonal
-    if plan.head < column_count:
+    else:
+        diagonal = point.moments[1] + objective.ridge
+    if plan.head < dataset.column_count:
         assert point.moments is not None
-        columns = _strongest_columns(objective, point.moments[1], plan.head)
-        tail = _tail(objective, point.moments, columns)
-    head = np.append(columns, column_count)
+        tail = _tail(objective, point.moments, plan.head)
     if not plan.head:
         return Preconditioner(plan, head, [], tail, diagonal, False)
 
     sampling = None
-    if plan.rows < objective.dataset.row_count:
-        column_weights = np.zeros(column_count + 1)
+    if plan.rows < dataset.row_count:
+        column_weights = np.zeros(len(diagonal))
         column_weights[head] = _reciprocal(diagonal[head].sum(axis=1))
         sampling = Sampling(plan.rows, column_weights)
-    needs_doubles = previous is not None and previous.needs_doubles
-    needs_doubles |= objective.dataset.dense_count < 32
-    while True:
-        precision = np.float64 if needs_doubles else np.float32
-        matrices = hessian(
-            objective.dataset, point.parameters, columns, plan.coupled, precision, sampling
-        )
+
+    def factorise(precision: type) -> tuple[list[Factor], Floats]:
+        matrices = hessian(dataset, point.parameters, head[:-1], plan.coupled, precision, sampling)
         own_diagonal = _add_penalty(matrices, objective, head)
-        usable = needs_doubles or np.isfinite(own_diagonal).all()
-        factors = in_parallel(Factor, matrices) if usable else []
-        if needs_doubles or min([f.smallest_pivot for f in factors] or [0]) > _SINGLE_PRECISION_PIVOT:
-            break
-        needs_doubles = True
-    if tail is None:
-        diagonal = own_diagonal
-    return Preconditioner(plan, head, factors, tail, diagonal, needs_doubles)
+        return in_parallel(Factor, list(matrices)), own_diagonal
+
+    # float32 halves the cost of the products, but cannot tell nearly collinear columns apart.
+    needs_doubles = (
+        dataset.dense_count < _FEWEST_SINGLE_PRECISION_COLUMNS
+        or (previous is not None and previous.needs_doubles)
+        or not _fits_single_precision(diagonal)
+    )
+    if not needs_doubles:
+        factors, own_diagonal = factorise(np.float32)
+        needs_doubles = not all(each.smallest_pivot > _SINGLE_PRECISION_PIVOT for each in factors)
+    if needs_doubles:
+        factors, own_diagonal = factorise(np.float64)
+    return Preconditioner(
+        plan, head, factors, tail, diagonal if tail else own_diagonal, needs_doubles
+    )
 
 
-def needs_moments(objective: Objective, plan: Plan, previous: Preconditioner | None) -> bool:
-    dataset = objective.dataset
-    return plan.head < dataset.column_count or (previous is None and plan.rows < dataset.row_count)
-
-
-def _strongest_columns(objective: Objective, curvatures: Floats, count: int) -> Integers:
-    """The columns whose curvature most outweighs their ridge, the dense ones first."""
-    if not count:
-        return np.empty(0, np.int64)
-    strength = curvatures[:-1].sum(axis=1) / (objective.ridge[:-1, 0] + 1e-100)
-    strength[: objective.dataset.dense_count] = np.inf
-    return np.sort(np.argpartition(strength, -count)[-count:])
-
-
-def _tail(objective: Objective, moments: Floats, head_columns: Integers) -> Tail:
+def _tail(objective: Objective, moments: Floats, first: int) -> Tail:
     sums, squares = moments
     means = sums * (_reciprocal(sums[-1]) if objective.fit_intercept else 0.0)
-    means[head_columns] = means[-1] = 0.0
+    means[:first] = means[-1] = 0.0
     # The floor is what rounding leaves of a column that is constant on the rows that still count.
     spread = np.maximum(squares - means * sums, 1e-10 * squares)
-    inverse = _reciprocal(spread + objective.ridge)
+    # With more columns than rows, most directions feel the ridge alone. Scaling each column by
+    # its own curvature would spread that cluster of eigenvalues out, so the ridge counts for more.
+    spread += objective.ridge * max(1.0, len(sums) / objective.dataset.row_count)
+    inverse = _reciprocal(spread)
     inverse[-1] *= objective.fit_intercept
+    # Long vectors cost more to move than a pass does, so they are kept short.
+    if spread.size > _FEWEST_SINGLE_PRECISION_PARAMETERS and _fits_single_precision(spread):
+        return Tail(means.astype(np.float32), inverse.astype(np.float32))
     return Tail(means, inverse)
+
+
+def _fits_single_precision(curvatures: Floats) -> bool:
+    return bool(curvatures.max() < 1e20 and not ((curvatures < 1e-20) & (curvatures > 0)).any())
 
 
 def _add_penalty(matrices: Floats, objective: Objective, head: Integers) -> Floats:

@@ -1,45 +1,66 @@
 """The limited-memory BFGS correction to a preconditioner."""
 
+import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import get_blas_funcs
 
-from logitkit.arrays import Floats
+from logitkit.arrays import Array, Floats
+from logitkit.problem.objective import Point
 from logitkit.solvers.preconditioner import Preconditioner
 
-MEMORY = 10
+MEMORY = 8
+
+
+class _Pair(NamedTuple):
+    step: Array
+    change: Array
+    curvature: float
 
 
 class Secants:
     """Recent steps, each with the change in gradient that it brought."""
 
-    def __init__(self) -> None:
-        self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
+    def __init__(self, precision: type) -> None:
+        self.precision = precision
+        self._pairs: deque[_Pair] = deque(maxlen=MEMORY)
+        self._dot, self._add_multiple = get_blas_funcs(("dot", "axpy"), dtype=precision)
 
-    def __len__(self) -> int:
-        return len(self._pairs)
-
-    def clear(self) -> None:
-        self._pairs.clear()
-
-    def record(self, step: Floats, change: Floats) -> None:
-        curvature = float(np.vdot(step, change))
-        if curvature > 0:
-            self._pairs.append((step.ravel(), change.ravel(), curvature))
+    def record(self, before: Point, after: Point) -> None:
+        step = self._difference(after.parameters, before.parameters)
+        change = self._difference(after.gradient, before.gradient)
+        curvature = self._dot(step, change)
+        if not 0 < curvature < math.inf:
+            return
+        if self._pairs:
+            # Where the objective is nearly quadratic, the two cross terms agree. Taking out the
+            # last pair's part then gives the conjugate steps of an exact line search for free.
+            last = self._pairs[-1]
+            scale = math.sqrt(curvature * last.curvature)
+            along, across = self._dot(step, last.change), self._dot(change, last.step)
+            if abs(along - across) < 0.1 * scale and 0 < along * across < 0.9 * scale**2:
+                step = self._add_multiple(last.step, step, a=-along / last.curvature)
+                change = self._add_multiple(last.change, change, a=-across / last.curvature)
+                curvature -= along * across / last.curvature
+        self._pairs.append(_Pair(step, change, curvature))
 
     def direction(self, gradient: Floats, preconditioner: Preconditioner) -> Floats:
-        if not self._pairs:
-            return preconditioner.apply(-gradient)
-        shape, vector = gradient.shape, -gradient.ravel()
-        dot, add_multiple = get_blas_funcs(("dot", "axpy"), (vector,))
+        shape, vector = gradient.shape, np.negative(gradient, dtype=self.precision).ravel()
         amounts = []
         for step, change, curvature in reversed(self._pairs):
-            amounts.append(dot(step, vector) / curvature)
-            vector = add_multiple(change, vector, a=-amounts[-1])
+            amounts.append(self._dot(step, vector) / curvature)
+            vector = self._add_multiple(change, vector, a=-amounts[-1])
         vector = preconditioner.apply(vector.reshape(shape)).ravel()
-        _, change, curvature = self._pairs[-1]
-        vector *= curvature / dot(change, preconditioner.apply(change.reshape(shape)).ravel())
+        if self._pairs:
+            _, change, curvature = self._pairs[-1]
+            expected = self._dot(change, preconditioner.apply(change.reshape(shape)).ravel())
+            vector *= curvature / expected if expected > 0 else 1.0
         for step, change, curvature in self._pairs:
-            vector = add_multiple(step, vector, a=amounts.pop() - dot(change, vector) / curvature)
-        return vector.reshape(shape)
+            amount = amounts.pop() - self._dot(change, vector) / curvature
+            vector = self._add_multiple(step, vector, a=amount)
+        return vector.reshape(shape).astype(np.float64, copy=False)
+
+    def _difference(self, after: Floats, before: Floats) -> Array:
+        return np.subtract(after, before, out=np.empty(after.shape, self.precision)).ravel()

@@ -1,0 +1,117 @@
+"""Turn the options that the estimators share into the engine's penalty and settings."""
+
+import math
+import sys
+import warnings
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from logitkit.arrays import Floats
+from logitkit.errors import InputError, LogitkitWarning
+from logitkit.problem.penalty import Penalty
+from logitkit.solvers.settings import SolverSettings
+
+# They name methods, not problems, and "auto" reaches the optimum that each of them aims for.
+_SCIKIT_LEARN_SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+_NAMED_RATIOS = {"l2": 0.0, "l1": 1.0}
+
+
+def solver_settings(estimator: Any) -> SolverSettings:
+    if not isinstance(estimator.fit_intercept, bool | np.bool_):
+        raise InputError(f"fit_intercept must be True or False, not {estimator.fit_intercept!r}.")
+    if estimator.dual or estimator.intercept_scaling != 1:
+        warnings.warn(
+            "dual and intercept_scaling have no effect: the intercept is never penalised, and the "
+            "method is chosen from the data. Leave them out.",
+            LogitkitWarning,
+            stacklevel=4,
+        )
+    solver = "auto" if estimator.solver in _SCIKIT_LEARN_SOLVERS else estimator.solver
+    seed = estimator.random_state
+    if seed is not None and not isinstance(seed, Integral):
+        seed = check_random_state(seed).randint(2**31)
+    return SolverSettings(
+        solver=solver,
+        tol=number(estimator.tol, "tol"),
+        max_iter=None if estimator.max_iter is None else int(number(estimator.max_iter, "max_iter")),
+        fit_intercept=bool(estimator.fit_intercept),
+        step_size=getattr(estimator, "step_size", None),
+        batch_size=getattr(estimator, "batch_size", None),
+        seed=None if seed is None else int(seed),
+        on_iteration=_print_iteration if estimator.verbose else None,
+    )
+
+
+def named_penalty(name: Any, C: Any, l1_ratio: Any) -> tuple[float, float]:
+    """C and l1_ratio, as scikit-learn's older `penalty=` spells them."""
+    C, ratio = number(C, "C"), 0.0 if l1_ratio is None else number(l1_ratio, "l1_ratio")
+    if name in ("deprecated", "elasticnet"):
+        return C, ratio
+    if name not in (None, *_NAMED_RATIOS):
+        raise InputError(f"penalty must be 'l1', 'l2', 'elasticnet' or None, not {name!r}.")
+    meant = (math.inf, 0.0) if name is None else (C, _NAMED_RATIOS[name])
+    if C not in (1.0, meant[0]) or ratio not in (0.0, meant[1]):
+        warnings.warn(
+            f"penalty={name!r} overrules C={C} and l1_ratio={ratio}. Give only C and l1_ratio.",
+            LogitkitWarning,
+            stacklevel=3,
+        )
+    return meant
+
+
+def penalty_shape(estimator: Any, l1_ratio: float) -> Penalty:
+    """Call after the estimator has seen X, since columns may be given by name."""
+    factors = lower = upper = None
+    if estimator.penalty_factor is not None:
+        factors = _per_column(estimator, estimator.penalty_factor, 1.0, "penalty_factor")
+    if (bounds := estimator.bounds) is not None:
+        try:
+            if isinstance(bounds, Mapping):
+                pairs = {column: _SIGNS.get(str(pair), pair) for column, pair in bounds.items()}
+                lows = {column: low for column, (low, _) in pairs.items()}
+                highs = {column: high for column, (_, high) in pairs.items()}
+            else:
+                lows, highs = _SIGNS.get(str(bounds), bounds)
+        except (TypeError, ValueError):
+            raise InputError(
+                "bounds must be (lower, upper), 'positive' or 'negative', or a dict of those by "
+                f"column, not {bounds!r}."
+            ) from None
+        lower = _per_column(estimator, lows, -math.inf, "bounds")
+        upper = _per_column(estimator, highs, math.inf, "bounds")
+    return Penalty(l1_ratio, factors, lower=lower, upper=upper)
+
+
+def number(value: Any, name: str) -> float:
+    if not isinstance(value, Real):
+        raise InputError(f"{name} must be a number, not {value!r}.")
+    return float(value)
+
+
+_SIGNS = {"positive": (0.0, None), "negative": (None, 0.0)}
+
+
+def _per_column(estimator: Any, given: Any, default: float, name: str) -> Floats:
+    """One number per column, from one for all, a sequence, or a dict by position or name."""
+    count = estimator.n_features_in_
+    if isinstance(given, Mapping):
+        names = {text: at for at, text in enumerate(getattr(estimator, "feature_names_in_", ()))}
+        values: Any = [default] * count
+        for column, value in given.items():
+            position = names.get(column, column)
+            if not (isinstance(position, Integral) and -count <= int(position) < count):
+                raise InputError(f"{name} names the column {column!r}, which X does not have.")
+            values[position] = value
+    else:
+        values = [given] * count if np.ndim(given) == 0 else given
+    if len(values) != count:
+        raise InputError(f"{name} has {len(values)} values, but X has {count} columns.")
+    return np.array([default if value is None else value for value in values], np.float64)
+
+
+def _print_iteration(iteration: int, objective: float, gap: float) -> None:
+    print(f"iteration {iteration}: objective {objective:.10g}, gap {gap:.1e}", file=sys.stderr)
