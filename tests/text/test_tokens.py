@@ -70,8 +70,9 @@ def test_characters_keep_their_accents_and_share_one_space():
     assert tokenize(["E\u0301é \n\t!"], tokens="chars") == [["é", "é", " ", "!"]]
 
 
-def test_endless_accents_are_cut_short():
-    [[word, following]] = tokenize(["x" + "\u0301\u200d\u0323" * 200_000 + " y"])
+@pytest.mark.parametrize("base", ["x", "ж", "中"])
+def test_endless_accents_are_cut_short(base):
+    [[word, following]] = tokenize([base + "\u0301\u200d\u0323" * 200_000 + " y"])
     assert (len(word), following) == (31, "y")
 
 

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-# The splitting kernel does arithmetic on the first two.
+# The splitting kernel does arithmetic on the first four.
 GAP = 0  # ends a token
 LETTER = 1  # starts or continues a word
 SINGLE = 2  # a token by itself
@@ -63,13 +63,15 @@ def standard_spelling(text: str, tokens: str, lowercase: bool) -> str:
     """One spelling for tokens that readers see as the same. `text` holds one token a line."""
     if text.isascii():  # Splitting has lowered ASCII.
         return text
-    if tokens == "words":
-        text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("ʼ", "'")
     if lowercase:
         text = text.lower()
-    if lowercase and tokens == "words":
-        text = text.replace("i\u0307", "i")  # Lowering the Turkish İ leaves a second dot.
-    return unicodedata.normalize("NFC", text) if tokens in ("words", "chars") else text
+    if tokens == "words":
+        text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("ʼ", "'")
+        # Styled capitals have a lower case only once plain, and the Turkish İ leaves a second dot.
+        if lowercase and ("\u0307" in text or text != text.lower()):
+            text = unicodedata.normalize("NFD", text.lower()).replace("i\u0307", "i")
+            text = unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text) if tokens == "chars" else text
 
 
 def _in_words(character: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from logitkit.arrays import Array, Booleans, Integers
-from logitkit.kernels.compiling import kernel, subroutine
+from logitkit.kernels.compiling import inlined, kernel
 from logitkit.text.characters import (
     APOSTROPHE,
     DROPPED,
@@ -25,6 +25,7 @@ from logitkit.text.lines import NEWLINE, PADDING, Lines
 _END_OF_TEXT = 0xFF  # never part of UTF-8
 # Unicode's limit for stream-safe text. Normalising a run of marks takes quadratic time.
 _MOST_MARKS = 30
+_WIDEST = 4  # bytes in a character; as many are read whatever its width
 
 
 class Splitter:
@@ -45,7 +46,7 @@ class Splitter:
             # scikit-learn lowers before it splits, which makes a difference to these two only.
             texts = [text.lower() if "İ" in text or "Σ" in text else text for text in texts]
         encoded = [text.encode("utf-8", "replace") for text in texts]
-        source = np.frombuffer(bytes([_END_OF_TEXT]).join([*encoded, b""]), np.uint8)
+        source = np.frombuffer(bytes([_END_OF_TEXT]).join([*encoded, bytes(_WIDEST)]), np.uint8)
         data = np.empty(2 * len(source) + PADDING, np.uint8)
         starts = np.empty(len(source) + 2, np.int64)
         while True:  # at most twice
@@ -60,26 +61,31 @@ class Splitter:
                 self._kinds.fill(page)
 
 
-@subroutine
+@inlined
 def _read_character(source: Array, at: int, kinds: Array, missing: Booleans) -> tuple[int, int]:
     """The kind and the width in bytes of the character at `at`."""
-    code: Any = np.int64(source[at])
+    code: Any = np.int64(source[np.uint64(at)])
     if code == _END_OF_TEXT:
         return GAP, 1
-    width = 1
-    if code >= 0xF0:
-        code = (code & 7) << 18 | (source[at + 1] & 63) << 12 | (source[at + 2] & 63) << 6
-        code |= source[at + 3] & 63
-        width = 4
-    elif code >= 0xE0:
-        code = (code & 15) << 12 | (source[at + 1] & 63) << 6 | source[at + 2] & 63
-        width = 3
-    elif code >= 0x80:
-        code = (code & 31) << 6 | source[at + 1] & 63
-        width = 2
-    if kinds[code] == UNCLASSIFIED:
+    second, third = source[np.uint64(at + 1)] & 63, source[np.uint64(at + 2)] & 63
+    if code < 0x80:
+        width = 1
+    elif code < 0xE0:
+        code, width = (code & 31) << 6 | second, 2
+    elif code < 0xF0:
+        code, width = (code & 15) << 12 | second << 6 | third, 3
+    else:
+        code, width = (code & 7) << 18 | second << 12 | third << 6 | source[at + 3] & 63, 4
+    kind = kinds[np.uint64(code)]
+    if kind == UNCLASSIFIED:
         missing[code // PAGE_SIZE] = True
-    return kinds[code], width
+    return kind, width
+
+
+@inlined
+def _copy_character(source: Array, at: int, data: Array, size: int) -> None:
+    for offset in range(_WIDEST):
+        data[np.uint64(size + offset)] = source[np.uint64(at + offset)]
 
 
 @kernel
@@ -96,7 +102,7 @@ def _split(
     starts[0] = 0
     at = size = count = marks = marks_end = 0
     current = GAP  # the kind of the token being written
-    while at < len(source):
+    while at < len(source) - _WIDEST:
         byte = source[np.uint64(at)]
         kind: Any = np.int64(byte_kinds[byte])
         if kind | current <= LETTER:
@@ -110,15 +116,23 @@ def _split(
             continue
 
         kind, width = _read_character(source, at, kinds, missing)
+        marks *= size == marks_end  # Any other character has ended the run of marks.
+        if current == LETTER and kind | 2 == MARK and marks < _MOST_MARKS:
+            # The word goes on with a letter or a mark; which of the two cannot be predicted either.
+            _copy_character(source, at, data, size)
+            size = marks_end = size + width
+            marks = (marks + 1) * (kind == MARK)
+            at += width
+            continue
+
         if kind == APOSTROPHE:
             following, _ = _read_character(source, at + width, kinds, missing)
             kind = LETTER if current == LETTER and following == LETTER else GAP
         elif kind == MARK:
-            marks = marks + 1 if size == marks_end else 1
-            if current == GAP or current == SPACE or marks > _MOST_MARKS:  # noqa: SIM109
-                kind = DROPPED
+            if current == SINGLE and marks < _MOST_MARKS:
+                marks, marks_end = marks + 1, size + width
             else:
-                marks_end = size + width
+                kind = DROPPED
         elif kind == SPACE and current == SPACE:
             kind = DROPPED
 
@@ -138,9 +152,8 @@ def _split(
             data[size] = 32
             size += 1
         elif kind != GAP and kind != DROPPED:
+            _copy_character(source, at, data, size)
             data[size] = spelling[byte]
-            for offset in range(1, width):
-                data[size + offset] = source[at + offset]
             size += width
         at += width
     return count
