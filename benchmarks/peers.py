@@ -45,7 +45,8 @@ def ridge_peers(X, y, C: float) -> list[Peer]:
     ]
     cyanure = [Peer("cyanure", partial(fit_cyanure, C), 8)]
     if not binary:
-        peers = iterative + cyanure + factorising
+        # Cyanure 1.2.2's softmax diverges on sparse input, at its own defaults too.
+        peers = iterative + ([] if sparse.issparse(X) else cyanure) + factorising
     elif sparse.issparse(X):
         peers = liblinear + cyanure + iterative + factorising
     elif unknowns <= 300:
