@@ -1,5 +1,7 @@
 """The commands. Each passes its options on as keywords and prints what comes back."""
 
+import atexit
+import gc
 import io
 import json
 import shlex
@@ -132,6 +134,7 @@ def predict(
     from logitkit.cli.outputs import check_output, write_csv
     from logitkit.workflow.model import load
 
+    output = None if output == Path("-") else output
     check_output(output, [model, *data])
     with held_warnings():
         with progress_bar("Predicting"):
@@ -184,6 +187,11 @@ def demo() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        # This process is ours and short. Collecting would search the libraries' many objects
+        # again and again, while they are imported and at exit, for next to no garbage.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack the data's script.
     try:
@@ -197,6 +205,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _fraction_or_file(validation: str | None) -> float | str | None:
+    if validation == "":
+        raise InputError("--validation is empty. Give a file or a fraction.")
     try:
         return None if validation is None else float(validation)
     except ValueError:

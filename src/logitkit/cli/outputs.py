@@ -19,6 +19,8 @@ def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> No
     """Refuse, before any work is done, an output that cannot be written or is also an input."""
     if output is None:
         return
+    if output == Path("-"):
+        raise InputError("A model cannot go to standard output. Give a file's name.")
     if output.is_dir():
         raise InputError(f"Cannot write {output}: it is a folder. Give a file's name.")
     if not output.parent.is_dir():

@@ -79,8 +79,9 @@ def _data_facts(model: Model) -> Iterator[tuple[str, str]]:
 
 def _result_facts(summary: FitSummary, saved_as: Path | None) -> Iterator[tuple[str, str]]:
     chosen = ", chosen (*) for the lowest validation log loss" if len(summary["path"]) > 1 else ""
-    state = "" if summary["converged"] else "; the fit did not converge"
-    yield "Penalty", describe_penalty(summary["C"]) + chosen + state
+    yield "Penalty", describe_penalty(summary["C"]) + chosen
+    if not summary["converged"]:
+        yield "Caution", "the fit did not converge; see the warning"
     scored = "validation" if summary["path"] else "training"
     yield "Scores", f"{scored} {describe_scores(summary['scores'])}"
     yield "Model", f"saved as {saved_as}" if saved_as else "not saved; add --model FILE to keep it"

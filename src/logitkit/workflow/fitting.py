@@ -1,8 +1,7 @@
 """`logitkit.fit`: from a labelled table to a model with a validated ridge penalty."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,9 +10,7 @@ from logitkit.data.dataset import MemoryDataset
 from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
-from logitkit.selection.grids import GivenGrid, Grid
-from logitkit.selection.search import Fold, Point, refit, search, standard_scores
-from logitkit.solvers.fitter import Fitter, Solution
+from logitkit.selection.search import standard_scores
 from logitkit.solvers.settings import SolverSettings
 from logitkit.tables.options import ColumnOptions, ReadOptions
 from logitkit.tables.reading import read_table
@@ -23,22 +20,16 @@ from logitkit.workflow.penalties import Values, automatic_grid, given_grid, stan
 from logitkit.workflow.schema import Roles, fit_schema
 from logitkit.workflow.summary import (
     FitSummary,
-    describe_penalty,
     finite,
     l2_of,
     plain_point,
     plain_scores,
 )
+from logitkit.workflow.tuning import Progress, cautions, tune
 from logitkit.workflow.validation import ValidationOptions, against_file, within_table
 
 Names: TypeAlias = str | Sequence[str] | None
-Progress: TypeAlias = Callable[[str, float | None], None]
 
-_USUAL_GRID_LENGTH = 5
-# The usual tolerance settles the objective, but not the last printed digit of a coefficient or of
-# an accuracy. With few rows and coefficients, the iterations that settle those cost little.
-_FINE_TOLERANCE = 1e-10
-_CHEAP_ROWS, _CHEAP_COEFFICIENTS = 100_000, 500
 _REWEIGHTED = (
     "The classes were given equal weight, so the probabilities and these scores describe a "
     "reweighted population in which every class is equally common, not the real one."
@@ -117,11 +108,9 @@ def fit(
         pairs, how = within_table(dataset, table, class_names, plan, messages)
     del table  # The cells are no longer needed, and may be larger than the matrix.
 
-    if max_iter is None and _is_cheap(dataset):
-        settings = replace(settings, tol=_FINE_TOLERANCE)
     grid = given or automatic_grid(dataset, penalty)
-    best_C, solution, points = _solve(dataset, pairs, penalty, settings, grid, progress)
-    messages.warnings += _cautions(grid, best_C, solution, points)
+    best_C, solution, points = tune(dataset, pairs, penalty, settings, grid, progress)
+    messages.warnings += cautions(grid, best_C, solution, points)
     train_scores = plain_scores(standard_scores(dataset, solution))
     summary = FitSummary(
         target=schema.labels.column,
@@ -144,52 +133,6 @@ def fit(
     )
     warn(messages.warnings)
     return Model(schema, solution.coefficients, solution.intercepts, summary)
-
-
-def _solve(
-    dataset: MemoryDataset,
-    folds: list[Fold],
-    penalty: Penalty,
-    settings: SolverSettings,
-    grid: Grid,
-    progress: Progress,
-) -> tuple[float, Solution, list[Point]]:
-    """The chosen C, its fit on all of `dataset`, and the path that led to it."""
-    if not folds:
-        C = grid.next_C({})
-        assert C is not None
-        progress("Fitting", None)
-        return C, Fitter(dataset, penalty, settings).solve(C), []
-
-    expected = len(folds) * (len(grid.Cs) if isinstance(grid, GivenGrid) else _USUAL_GRID_LENGTH)
-    done = 0
-
-    def on_fit(C: float, fold: int) -> None:
-        nonlocal done
-        where = f", fold {fold + 1} of {len(folds)}" if len(folds) > 1 else ""
-        progress(f"Trying {describe_penalty(finite(C))}{where}", done / max(expected + 1, done + 2))
-        done += 1
-
-    found = search(folds, penalty, settings, grid, on_fit=on_fit)
-    if folds[0].train is dataset:
-        return found.best.C, found.solutions[0], found.points
-    progress("Refitting on all rows", done / (done + 1))
-    return found.best.C, refit(dataset, penalty, settings, found), found.points
-
-
-def _cautions(grid: Grid, best_C: float, solution: Solution, points: list[Point]) -> list[str]:
-    cautions = [grid.advice(best_C), solution.advice]
-    if solution.converged and (stopped := [point.C for point in points if not point.converged]):
-        cautions.append(
-            f"The validation fits at C = {', '.join(f'{C:g}' for C in stopped)} did not converge, "
-            "so their scores are approximate. The final fit did."
-        )
-    return [caution for caution in cautions if caution]
-
-
-def _is_cheap(dataset: MemoryDataset) -> bool:
-    coefficients = dataset.column_count * dataset.width
-    return dataset.row_count <= _CHEAP_ROWS and coefficients <= _CHEAP_COEFFICIENTS
 
 
 def _balanced(dataset: MemoryDataset) -> MemoryDataset:

@@ -24,7 +24,7 @@ _MAGIC = b"\x89LOGITKIT\r\n\n"
 _HEADER = struct.Struct("<12sIQQ")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _ARRAY_KEY = "$array"
-_ARRAY_TYPES = ("float64", "float32", "int64", "int32", "uint8")
+_ARRAY_TYPES = ("float64", "float32", "int64", "int32", "uint32", "uint8")
 
 
 def write(path: Path, document: dict[str, Any]) -> None:

@@ -40,7 +40,7 @@ def given_grid(C: Values, l2: Values) -> GivenGrid | None:
         raise InputError("Give --C or --l2, not both: they spell one penalty, C = 1 / (2 * l2).")
     if C is not None:
         Cs = _numbers(C, "--C")
-        if not all(value > 0 for value in Cs):
+        if not all(value > 0 and 1 / value < math.inf for value in Cs):
             raise InputError("--C must be above 0. For no penalty, give inf.")
         return GivenGrid(Cs)
     if l2 is not None:

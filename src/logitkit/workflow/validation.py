@@ -105,7 +105,8 @@ def _split(
 ) -> tuple[str, list[Split]]:
     labels, seed = dataset.labels, options.seed
     groups = None if options.group is None else read_groups(table, options.group)
-    minority = labels != np.bincount(labels).argmax()
+    sizes = np.bincount(labels)
+    minority = labels != sizes.argmax()
     minority_count = minority.sum() if groups is None else len(np.unique(groups[minority]))
     is_large = len(labels) >= _LARGE_ROWS and minority_count >= _LARGE_MINORITY
     if options.fraction is not None or (options.folds is None and is_large):
@@ -113,7 +114,7 @@ def _split(
         splits = stratified_split(labels, options.fraction or _DEFAULT_FRACTION, seed, groups)
     else:
         method = "folds"
-        fold_count = min(options.folds or _DEFAULT_FOLDS, len(labels))
+        fold_count = min(options.folds or min(_DEFAULT_FOLDS, int(sizes.max())), len(labels))
         splits = stratified_folds(labels, fold_count, seed, groups)
     units = "rows" if groups is None else "groups"
     if not splits:
