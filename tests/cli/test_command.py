@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -73,6 +74,17 @@ def test_many_classes_get_a_line_each(run, frame):
     assert any(line.split()[:2] in (["top", "x,"], ["top", "x"]) for line in lines)
 
 
+def test_the_path_fits_a_terminal_of_80_columns(run, monkeypatch):
+    for name, value in {"FORCE_COLOR": "1", "COLUMNS": "80", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    out, _ = run(*FIT, "--l2", "0,1,1e5", "--json")
+    objectives = [f"{point['objective']:.4f}" for point in json.loads(out)["path"]]
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", run(*FIT, "--l2", "0,1,1e5")[0]).splitlines()
+    assert ["training", "validation"] in [line.split() for line in lines]
+    assert all(any(objective in line for line in lines) for objective in objectives)
+    assert max(map(len, lines)) <= 80
+
+
 def test_json_is_strict_and_alone_on_standard_output(run):
     out, err = run(*FIT, "--json", "--l2", "0, 1e3", "--model", "m.logit")
     result = json.loads(out, parse_constant=pytest.fail)
@@ -121,6 +133,7 @@ def test_parts_folders_and_reading_options_give_the_same_fit(run, frame):
         ("fit . --target y --model data.csv", "overwrite an input"),
         ("fit data.csv --target y --validation old --model old", "overwrite an input"),
         ("fit data.csv --target y --model absent/m", "no folder absent"),
+        ("fit data.csv --target y --model -", "standard output"),
         ("fit data.csv --target y --model .", "is a folder"),
         ("predict data.csv m.logit --output old", "not a logitkit model"),
         ("predict m.logit data.csv --output m.logit", "overwrite an input"),

@@ -16,7 +16,7 @@ from logitkit.tables.table import count_of
 from logitkit.workflow.model import Model
 from logitkit.workflow.summary import FitSummary, PlainScores, describe_penalty, describe_scores
 
-_WIDTH = 100
+_LEAST_WIDTH, _WIDTH = 80, 100
 _MOST_NAMES = 8
 _MOST_TERMS = 10
 _MOST_CLASSES = 20
@@ -26,11 +26,11 @@ _SCORE_NAMES = {"log_loss": "log loss", "accuracy": "accuracy", "auc": "AUC"}
 
 def print_summary(model: Model, saved_as: Path | None) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
-    console.width = min(console.width, _WIDTH) if console.is_terminal else _WIDTH
+    console.width = max(_LEAST_WIDTH, min(console.width, _WIDTH)) if console.is_terminal else _WIDTH
     summary = model.summary
     sections: list[RenderableType] = [_facts(_data_facts(model))]
     if summary["path"]:
-        sections.append(_path(summary))
+        sections.append(_path(summary, tight=console.width < _WIDTH))
     if summary["terms"]:
         sections.append(_terms(model) if len(model.slopes) == 1 else _terms_by_class(model))
     sections.append(_facts(_result_facts(summary, saved_as)))
@@ -87,13 +87,14 @@ def _result_facts(summary: FitSummary, saved_as: Path | None) -> Iterator[tuple[
     yield "Model", f"saved as {saved_as}" if saved_as else "not saved; add --model FILE to keep it"
 
 
-def _path(summary: FitSummary) -> Table:
+def _path(summary: FitSummary, tight: bool) -> Table:
     names = [_SCORE_NAMES[name] for name in summary["scores"]]
     headings = ["C", "l2", "objective"]
     for part in ("training", "validation"):
         headings += [f"{part}\n{names[0]}", *names[1:]]
     table = _table(headings)
     table.add_column()
+    table.padding = (0, 0, 0, 1) if tight else (0, 1)
     for point in summary["path"]:
         is_chosen = point["C"] == summary["C"]
         table.add_row(
