@@ -61,7 +61,7 @@ class HessianSums:
                 curvature *= weights
                 taken = rows
                 if self.sampling is not None:
-                    shares = curvature * sizes
+                    shares = (curvature + 0.25 * curvature.mean()) * sizes
                     shares = np.minimum(shares * (wanted / (shares.sum() or 1.0)), 1.0)
                     kept = np.flatnonzero(draws < shares)
                     taken, curvature = rows[kept], curvature[kept] / shares[kept]

@@ -1,6 +1,5 @@
-"""The smooth part of the objective: summed loss plus ridge, with its gradient."""
+"""The objective: summed loss plus penalty, with the gradient of its smooth part."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +27,14 @@ class Objective:
     dataset: Dataset
     ridge: Floats
     fit_intercept: bool
+    # Like `ridge`, these are columns that end with the intercept's entry.
+    lasso: Floats | None = None
+    bounds: tuple[Floats, Floats] | None = None
+
+    @property
+    def has_free_columns(self) -> bool:
+        """Whether some column has no penalty, so that there may be no minimum."""
+        return not (self.ridge if self.lasso is None else self.ridge + self.lasso)[:-1].all()
 
     def evaluate(self, parameters: Floats, with_moments: bool = False) -> Point:
         planes = 3 if with_moments else 1
@@ -39,14 +46,6 @@ class Objective:
         if not self.fit_intercept:
             gradient[-1] = 0.0
         value = loss + 0.5 * float(np.vdot(shrinkage, parameters))
+        if self.lasso is not None:
+            value += float((self.lasso.T @ np.abs(parameters)).sum())
         return Point(parameters, value, gradient, loss, sums[1:] if with_moments else None)
-
-    def gap_bound(self, point: Point, intercept_curvature: Floats) -> float:
-        """How far above the minimum a point can be, given that the ridge makes a bowl."""
-        ridge = self.ridge[:-1]
-        if not ridge.all():
-            return math.inf
-        slopes, intercepts = point.gradient[:-1], point.gradient[-1]
-        return 0.5 * float(
-            np.vdot(slopes, slopes / ridge) + np.sum(intercepts**2 / (intercept_curvature + 1e-300))
-        )

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitkit.arrays import Floats
+from logitkit.data.dataset import Dataset
+from logitkit.errors import InputError
+from logitkit.problem.objective import Objective
 
 
 @dataclass(frozen=True)
@@ -17,15 +20,44 @@ class Penalty:
     lower: Floats | None = None
     upper: Floats | None = None
 
-    def ridge(self, C: float, column_count: int) -> Floats:
-        """Each parameter's multiplier of w^2 / 2, as a column that ends with the intercept's 0."""
-        return self._per_parameter((1 - self.l1_ratio) / C, 2, column_count)
+    def __post_init__(self) -> None:
+        if not 0 <= self.l1_ratio <= 1:
+            raise InputError(f"l1_ratio must be from 0 to 1, not {self.l1_ratio!r}.")
+        if self.factors is not None and not ((self.factors >= 0) & (self.factors < np.inf)).all():
+            raise InputError("Every penalty factor must be a finite number, zero or more.")
+        lower = -np.inf if self.lower is None else self.lower
+        upper = np.inf if self.upper is None else self.upper
+        wrong = np.flatnonzero(~np.array((lower <= upper) & (lower < np.inf) & (upper > -np.inf)))
+        if len(wrong):
+            raise InputError(f"No number lies between the bounds of column {wrong[0]}.")
 
-    def _per_parameter(self, strength: float, power: int, column_count: int) -> Floats:
-        result = np.full((column_count + 1, 1), strength)
+    @property
+    def is_smooth(self) -> bool:
+        return self.l1_ratio == 0 and self.lower is None and self.upper is None
+
+    def objective(self, dataset: Dataset, C: float, fit_intercept: bool) -> Objective:
+        count = dataset.column_count
+        ridge = self._strengths((1 - self.l1_ratio) / C, 2, count)
+        if self.is_smooth:
+            return Objective(dataset, ridge, fit_intercept)
+        bounds = None
+        if self.lower is not None or self.upper is not None:
+            bounds = _column(self.lower, -np.inf, count), _column(self.upper, np.inf, count)
+        lasso = self._strengths(self.l1_ratio / C, 1, count)
+        return Objective(dataset, ridge, fit_intercept, lasso, bounds)
+
+    def _strengths(self, strength: float, power: int, count: int) -> Floats:
+        result = np.full((count + 1, 1), strength)
         result[-1] = 0.0
-        if self.factors is not None:
+        if strength and self.factors is not None:
             result[:-1, 0] *= self.factors
-        if self.scales is not None:
+        if strength and self.scales is not None:
             result[:-1, 0] *= self.scales**power
         return result
+
+
+def _column(values: Floats | None, default: float, count: int) -> Floats:
+    result = np.full((count + 1, 1), default)
+    if values is not None:
+        result[:-1, 0] = values
+    return result

@@ -1,7 +1,7 @@
 """The driver: it picks a solver, says when it is done, and carries warm starts along a path."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,14 +13,10 @@ from logitkit.kernels.threads import serial_blas
 from logitkit.problem.coordinates import Coordinates
 from logitkit.problem.objective import Objective, Point
 from logitkit.problem.penalty import Penalty
+from logitkit.solvers.choice import choose_solver
 from logitkit.solvers.memory import refuse_oversized
-from logitkit.solvers.plan import sample_size
-from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.settings import SolverSettings
 
-_SAMPLE_TOL = 4e-3
-_SAMPLE_ITERATIONS = 20
-_DEFAULT_MAX_ITER = 2000
 # Sums of doubles cannot show a smaller relative change.
 _TIGHTEST_TOL = 1e-13
 # Unpenalised separable data has no minimum. The fit stops at this share of the starting loss.
@@ -55,24 +51,27 @@ class Fitter:
         refuse_oversized(dataset)
         self._penalty, self._settings = penalty, settings
         centre = np.zeros(dataset.column_count)
-        if settings.fit_intercept:
+        # A step size given by the user is a step in the user's own coordinates.
+        if settings.fit_intercept and settings.step_size is None:
             with np.errstate(invalid="ignore"):  # The first pass reports infinite values.
                 dataset, centre = dataset.centred()
         self._dataset = dataset
         self._coordinates = Coordinates(centre, settings.fit_intercept)
         self._parameters = None if start is None else self._coordinates.parameters(*start)
-        self._solver = QuasiNewton()
+        self._solver = choose_solver(settings, penalty)
 
     def solve(self, C: float) -> Solution:
         if not C > 0:
             raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
         dataset, settings = self._dataset, self._settings
-        ridge = self._penalty.ridge(C, dataset.column_count)
-        objective = Objective(dataset, ridge, settings.fit_intercept)
+        objective = self._penalty.objective(dataset, C, settings.fit_intercept)
         # Trial steps may overflow; the line search then shortens them.
         with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
-            start = self._cold_start(objective) if self._parameters is None else self._parameters
-            point, gap, history, advice = self._iterate(objective, start, settings)
+            start = self._parameters
+            if start is None:
+                base_rates = self._coordinates.base_rates(dataset.class_totals)
+                start = self._solver.cold_start(objective, base_rates)
+            point, gap, history, advice = self._iterate(objective, start)
         self._parameters = point.parameters
         return Solution(
             *self._coordinates.coefficients(point.parameters),
@@ -84,25 +83,12 @@ class Fitter:
             advice=advice,
         )
 
-    def _cold_start(self, objective: Objective) -> Floats:
-        """The base rates or, on tall data, the fit to a sample, whose Hessian is kept too."""
-        start = self._coordinates.base_rates(self._dataset.class_totals)
-        size = sample_size(self._dataset)
-        if size is None or self._settings.max_iter == 0:
-            return start
-        small = replace(objective, dataset=self._dataset.sample(size))
-        rough = SolverSettings(tol=_SAMPLE_TOL, max_iter=_SAMPLE_ITERATIONS)
-        point, _, _, advice = self._iterate(small, start, rough)
-        if advice is not None:
-            return start
-        self._solver.renew(point)
-        return point.parameters
-
     def _iterate(
-        self, objective: Objective, start: Floats, settings: SolverSettings
+        self, objective: Objective, start: Floats
     ) -> tuple[Point, float, list[float], str | None]:
+        settings = self._settings
         tol = max(settings.tol, _TIGHTEST_TOL)
-        max_iter = _DEFAULT_MAX_ITER if settings.max_iter is None else settings.max_iter
+        max_iter = self._solver.default_max_iter if settings.max_iter is None else settings.max_iter
         history: list[float] = []
         cure = "No lower point could be found. Look for extreme values or nearly equal columns."
         for point, height in self._solver.iterates(objective, start, tol):
@@ -117,19 +103,19 @@ class Fitter:
             if gap <= tol:
                 return point, gap, history, None
             if len(history) > max_iter:
-                cure = f"It stopped at max_iter={max_iter}. Raise max_iter, or leave it unset."
+                cure = f"It stopped at max_iter={max_iter}. Raise max_iter."
                 break
         distance = f"about {gap:.1e}" if gap < 1 else "far"
         advice = (
             f"The fit did not converge: its objective is {distance} above the minimum "
-            f"in relative terms, and tol is {settings.tol:g}. {cure}"
+            f"in relative terms, and tol is {settings.tol:g}. {self._solver.cure() or cure}"
         )
         return point, gap, history, advice
 
     def _is_separated(self, objective: Objective, point: Point) -> bool:
         totals = self._dataset.class_totals
         vanished = point.value < _SEPARATED_SHARE * (totals.sum() - totals.max() or totals.sum())
-        return bool(vanished and not objective.ridge[:-1].all())
+        return bool(vanished and objective.has_free_columns)
 
 
 _SEPARATED = (

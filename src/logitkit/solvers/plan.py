@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from logitkit.data.dataset import Dataset
 
+# Too little to be worth saving.
+UNNOTICED_COST = 1e6
+
 _CALL = 40_000
 _ROWS_PER_COLUMN = 8
 _MOST_ENTRIES = 4096**2
@@ -33,7 +36,7 @@ def pass_cost(dataset: Dataset) -> float:
     return dataset.row_count * (dense + sparse + 8 * width) + vectors + 2 * _CALL
 
 
-def choose_plan(dataset: Dataset, budget: float) -> Plan:
+def choose_plan(dataset: Dataset, budget: float, fewest_rows: int = 0) -> Plan:
     """The most faithful preconditioner that costs no more than `budget`."""
     columns, width = dataset.column_count, _width(dataset)
     for head, coupled in ((columns, True), (columns, False), (dataset.dense_count, False)):
@@ -45,6 +48,9 @@ def choose_plan(dataset: Dataset, budget: float) -> Plan:
         while (cost := _cost(dataset, head, rows, coupled)) > allowed and rows > fewest:
             rows = max(rows // 2, fewest)
         if cost <= budget:
+            if rows < min(fewest_rows, dataset.row_count):
+                rows = min(fewest_rows, dataset.row_count)
+                cost = _cost(dataset, head, rows, coupled)
             return Plan(head, rows, coupled, head == columns and (coupled or width == 1), cost)
     return Plan(0, 0, False, False, pass_cost(dataset))
 

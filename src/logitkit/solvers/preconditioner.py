@@ -85,11 +85,16 @@ class Preconditioner:
             result -= result @ np.full((width, 1), 1 / width, result.dtype)
         return result
 
-    def is_stale(self, objective: Objective, moments: Floats) -> bool:
-        """Whether some column's curvature has since doubled or halved."""
+    def drift(self, objective: Objective, moments: Floats, evenly: bool = True) -> float:
+        """The largest factor by which a parameter's curvature has changed since this was built.
+
+        Without `evenly`, the change that is common to all parameters does not count.
+        """
         rows = slice(None) if objective.fit_intercept else slice(-1)
-        now, then = (moments[1] + objective.ridge)[rows], self.diagonal[rows]
-        return bool((now > 2 * then).any() or (then > 2 * now).any())
+        ratios = ((moments[1] + objective.ridge)[rows] + 1e-300) / (self.diagonal[rows] + 1e-300)
+        if not evenly:
+            ratios /= np.median(ratios)
+        return float(max(ratios.max(), 1 / max(ratios.min(), 1e-300)))
 
 
 def build_preconditioner(
@@ -98,6 +103,9 @@ def build_preconditioner(
     """`point` needs moments, unless there is a previous preconditioner and no tail."""
     dataset, tail = objective.dataset, None
     head = np.append(np.arange(plan.head), dataset.column_count)
+    # Rows that are far on the wrong side have a gradient but no curvature. The floor keeps their
+    # columns moving, and is far below the curvature of any column that is near its optimum.
+    floor = point.gradient**2 / (100 * point.value + 1e-300)
     if point.moments is None:
         assert previous is not None
         diagonal = previous.diagonal
@@ -105,7 +113,7 @@ def build_preconditioner(
         diagonal = point.moments[1] + objective.ridge
     if plan.head < dataset.column_count:
         assert point.moments is not None
-        tail = _tail(objective, point.moments, plan.head)
+        tail = _tail(objective, point.moments, floor, plan.head)
     if not plan.head:
         return Preconditioner(plan, head, [], tail, diagonal, False)
 
@@ -117,7 +125,7 @@ def build_preconditioner(
 
     def factorise(precision: type) -> tuple[list[Factor], Floats]:
         matrices = hessian(dataset, point.parameters, head[:-1], plan.coupled, precision, sampling)
-        own_diagonal = _add_penalty(matrices, objective, head)
+        own_diagonal = _add_penalty(matrices, objective, floor[head], head)
         return in_parallel(Factor, list(matrices)), own_diagonal
 
     # float32 halves the cost of the products, but cannot tell nearly collinear columns apart.
@@ -136,12 +144,12 @@ def build_preconditioner(
     )
 
 
-def _tail(objective: Objective, moments: Floats, first: int) -> Tail:
+def _tail(objective: Objective, moments: Floats, floor: Floats, first: int) -> Tail:
     sums, squares = moments
     means = sums * (_reciprocal(sums[-1]) if objective.fit_intercept else 0.0)
     means[:first] = means[-1] = 0.0
-    # The floor is what rounding leaves of a column that is constant on the rows that still count.
-    spread = np.maximum(squares - means * sums, 1e-10 * squares)
+    # Rounding leaves nothing of a column that is constant on the rows that still count.
+    spread = np.maximum(squares - means * sums, 1e-10 * squares) + floor
     # With more columns than rows, most directions feel the ridge alone. Scaling each column by
     # its own curvature would spread that cluster of eigenvalues out, so the ridge counts for more.
     spread += objective.ridge * max(1.0, len(sums) / objective.dataset.row_count)
@@ -157,8 +165,8 @@ def _fits_single_precision(curvatures: Floats) -> bool:
     return bool(curvatures.max() < 1e20 and not ((curvatures < 1e-20) & (curvatures > 0)).any())
 
 
-def _add_penalty(matrices: Floats, objective: Objective, head: Integers) -> Floats:
-    """Add the ridge in place, and return the diagonal as (head, 1 or classes)."""
+def _add_penalty(matrices: Floats, objective: Objective, floor: Floats, head: Integers) -> Floats:
+    """Add the ridge and the floor in place, and return the diagonal as (head, 1 or classes)."""
     size = len(head)
     per_matrix = matrices.shape[1] // size
     blocks = matrices.reshape(len(matrices), per_matrix, size, per_matrix, size)
@@ -167,6 +175,7 @@ def _add_penalty(matrices: Floats, objective: Objective, head: Integers) -> Floa
     diagonals = np.einsum("mkjkj->mkj", blocks)
     diagonals += objective.ridge[head, 0]
     diagonal: Floats = diagonals.reshape(-1, size).T.copy()
+    diagonals += floor.T.reshape(diagonals.shape)
     if per_matrix > 1:
         # The softmax is flat along equal changes to all classes. The gradient has no part there,
         # so giving those directions some curvature changes no step, and keeps the pivots large.

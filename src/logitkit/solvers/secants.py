@@ -56,7 +56,9 @@ class Secants:
         if self._pairs:
             _, change, curvature = self._pairs[-1]
             expected = self._dot(change, preconditioner.apply(change.reshape(shape)).ravel())
-            vector *= curvature / expected if expected > 0 else 1.0
+            scale = curvature / expected if expected > 0 else 1.0
+            # One direction that a sample missed must not shrink the step in all the others.
+            vector *= max(scale, 0.5) if preconditioner.plan.exact else scale
         for step, change, curvature in self._pairs:
             amount = amounts.pop() - self._dot(change, vector) / curvature
             vector = self._add_multiple(step, vector, a=amount)

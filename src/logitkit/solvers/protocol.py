@@ -1,0 +1,26 @@
+"""What the driver asks of a solver."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from logitkit.arrays import Floats
+from logitkit.problem.objective import Objective, Point
+
+
+class Solver(Protocol):
+    default_max_iter: int
+
+    def cold_start(self, objective: Objective, base_rates: Floats) -> Floats:
+        """Where to begin when there is no earlier solution."""
+
+    def iterates(
+        self, objective: Objective, start: Floats, tol: float
+    ) -> Iterator[tuple[Point, float]]:
+        """The start and each later point, with an estimate of its height above the minimum.
+
+        The height is NaN if X is not finite. The points end when the solver can do no more.
+        `tol` only guides what is worth computing: the driver decides when to stop.
+        """
+
+    def cure(self) -> str | None:
+        """What went wrong in the last run and what to change, unless it only needs more time."""
