@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from logitkit.arrays import Floats, Integers
-from logitkit.problem.loss import log_probabilities
+from logitkit.problem.loss import log_probabilities, most_likely
 
 Scores: TypeAlias = dict[str, float]
 
@@ -19,19 +19,11 @@ def measure(linear: Floats, labels: Integers, weights: Floats | None = None) -> 
     losses = -log_probabilities(linear)[np.arange(len(labels)), labels]
     scores = {
         "log_loss": float(np.average(losses, weights=weights)),
-        "accuracy": float(np.average(likeliest(linear) == labels, weights=weights)),
+        "accuracy": float(np.average(most_likely(linear) == labels, weights=weights)),
     }
     if linear.shape[1] == 1:
         scores["auc"] = _area_under_curve(linear[:, 0], labels, weights)
     return scores
-
-
-def likeliest(linear: Floats) -> Integers:
-    """The code of each row's most probable class."""
-    if linear.shape[1] == 1:
-        return (linear[:, 0] > 0).astype(np.intp)
-    codes: Integers = linear.argmax(axis=1)
-    return codes
 
 
 def average(folds: Sequence[Scores], weights: Sequence[float]) -> Scores:

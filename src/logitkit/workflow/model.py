@@ -3,16 +3,17 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from logitkit.arrays import Array, Floats
+from logitkit.arrays import Array, Floats, Integers
 from logitkit.errors import InputError
-from logitkit.problem.loss import probabilities
-from logitkit.selection.scoring import likeliest, measure
+from logitkit.problem.loss import most_likely, probabilities
+from logitkit.selection.scoring import measure
 from logitkit.tables.options import ReadOptions
 from logitkit.tables.table import Table, count_of, quote, quote_some
 from logitkit.workflow import model_file
@@ -41,6 +42,20 @@ class Model:
         self.slopes = slopes
         self.intercepts = intercepts
         self.summary = summary
+        self._threshold: float | None = None
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the modelled class is predicted; None for the likeliest."""
+        return self._threshold
+
+    @threshold.setter
+    def threshold(self, value: float | None) -> None:
+        if value is not None and len(self.slopes) > 1:
+            raise InputError(f"A threshold needs two classes, and there are {len(self.slopes)}.")
+        if value is not None and not (isinstance(value, Real) and 0 < value < 1):
+            raise InputError(f"A threshold is a probability between 0 and 1, not {value!r}.")
+        self._threshold = None if value is None else float(value)
 
     @property
     def classes(self) -> list[Any]:
@@ -51,7 +66,7 @@ class Model:
         """The most probable label of each row."""
         _, linear, messages = self._score(data, reading)
         warn(messages.notes)
-        return np.asarray(self.schema.labels.decode(likeliest(linear)))
+        return np.asarray(self.schema.labels.decode(self._decide(linear)))
 
     def predict_proba(self, data: Any, **reading: Any) -> Floats:
         """The probability of each class, as an array of rows by `classes`."""
@@ -64,7 +79,7 @@ class Model:
         table, linear, messages = self._score(data, reading)
         names = self.schema.labels.names
         columns = [table.column(name) for name in ([keep] if isinstance(keep, str) else keep)]
-        columns.append(pl.Series("prediction", names, pl.String).gather(likeliest(linear)))
+        columns.append(pl.Series("prediction", names, pl.String).gather(self._decide(linear)))
         columns += map(pl.Series, (f"p_{name}" for name in names), probabilities(linear).T)
         [(name, count)] = Counter(column.name for column in columns).most_common(1)
         if count > 1:
@@ -98,6 +113,7 @@ class Model:
             **self.schema.state(),
             "coefficients": self.slopes,
             "intercepts": self.intercepts,
+            "threshold": self.threshold,
             "summary": self.summary,
         }
         model_file.write(Path(path), document)
@@ -119,6 +135,11 @@ class Model:
             *summary["warnings"],
         ]
         return "\n  ".join(lines)
+
+    def _decide(self, linear: Floats) -> Integers:
+        if self.threshold is None:
+            return most_likely(linear)
+        return (probabilities(linear)[:, 1] >= self.threshold).astype(np.intp)
 
     def _score(self, data: Any, reading: dict[str, Any]) -> tuple[Table, Floats, Messages]:
         messages = Messages()
@@ -148,5 +169,6 @@ def _restore(document: dict[str, Any]) -> Model:
         if array.shape != expected or array.dtype != np.float64 or not np.isfinite(array).all():
             raise ValueError("the coefficients do not suit the columns and classes")
     model = Model(schema, slopes, intercepts, document["summary"])
+    model.threshold = document["threshold"]
     repr(model)  # A summary that cannot be shown is refused now, with the file's name.
     return model
