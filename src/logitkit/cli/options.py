@@ -19,6 +19,7 @@ def split(listed: str | None) -> list[str] | None:
     return [item for row in rows for item in row if item]
 
 
+Text = str | None
 Data = Annotated[
     list[str],
     typer.Argument(

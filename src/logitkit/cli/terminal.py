@@ -1,5 +1,6 @@
 """Write to a terminal: users' text as plain text, and progress and warnings on standard error."""
 
+import json
 import re
 import sys
 import warnings
@@ -14,6 +15,10 @@ CONTROLS = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 def printable(text: str) -> str:
     """Text with its control characters spelled out."""
     return re.sub(f"[{CONTROLS}]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, indent=2))
 
 
 def tell(message: str) -> None:

@@ -115,7 +115,9 @@ class MemoryDataset:
 
     @cached_property
     def class_totals(self) -> Floats:
-        return np.array(self._class_sizes if self.weights is None else self._count(self.weights), float)
+        return np.array(
+            self._class_sizes if self.weights is None else self._count(self.weights), float
+        )
 
     def scores(self, coefficients: Floats, intercepts: Floats) -> Floats:
         return self.block.scores(coefficients, intercepts)

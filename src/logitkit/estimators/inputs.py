@@ -41,7 +41,9 @@ def as_dataset(
     classes, labels = encode_labels(y, matrix.row_count)
     weights = _row_weights(sample_weight, matrix.row_count)
     if class_weight is not None:
-        weights = weigh_classes(labels, len(classes), weights, _class_weights(class_weight, classes))
+        weights = weigh_classes(
+            labels, len(classes), weights, _class_weights(class_weight, classes)
+        )
     offsets = as_offsets(offset, matrix.row_count, 1 if len(classes) < 3 else len(classes))
     dataset = MemoryDataset(matrix, labels, len(classes), weights, offsets)
     present = classes[dataset.class_totals > 0]
@@ -66,7 +68,11 @@ def encode_labels(y: Any, row_count: int) -> tuple[Array, Integers]:
         if not np.isfinite([lowest, highest]).all():
             raise InputError("y contains NaN or infinity. Drop the rows that have no label.")
         is_highest = y == highest
-        if lowest % 1 == highest % 1 == 0 and lowest < highest and (is_highest | (y == lowest)).all():
+        if (
+            lowest % 1 == highest % 1 == 0
+            and lowest < highest
+            and (is_highest | (y == lowest)).all()
+        ):
             return np.array([lowest, highest]), is_highest.astype(np.int32)
         if y.dtype.kind == "i" and lowest >= 0 and highest < 1000:
             present = np.bincount(y) > 0

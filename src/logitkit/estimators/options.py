@@ -37,7 +37,9 @@ def solver_settings(estimator: Any) -> SolverSettings:
     return SolverSettings(
         solver=solver,
         tol=number(estimator.tol, "tol"),
-        max_iter=None if estimator.max_iter is None else int(number(estimator.max_iter, "max_iter")),
+        max_iter=None
+        if estimator.max_iter is None
+        else int(number(estimator.max_iter, "max_iter")),
         fit_intercept=bool(estimator.fit_intercept),
         step_size=getattr(estimator, "step_size", None),
         batch_size=getattr(estimator, "batch_size", None),

@@ -17,7 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No flag here assumes finite values: a NaN in the input has to reach the output, where it is
 # noticed. Sums are not reordered either, so a row's score does not depend on its neighbours.
-_OPTIONS = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "fastmath": {"contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 _SUBROUTINE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
 
 

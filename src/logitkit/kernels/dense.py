@@ -130,7 +130,7 @@ def _multiply(
                 f = multiply_add(repeat(flat[start + 5 * outer_stride]), lanes, f)
                 g = multiply_add(repeat(flat[start + 6 * outer_stride]), lanes, g)
                 h = multiply_add(repeat(flat[start + 7 * outer_stride]), lanes, h)
-                
+
             position = outer * step + label
             for result in (a, b, c, d, e, f, g, h):
                 store(product, position, add(load(product, position), result))

@@ -84,7 +84,10 @@ def add_sparse_sums(
             classes = sums.shape[1]
             for label in range(0, classes, 2 * LANES):
                 source, left = row * row_values.shape[1] + label, classes - label
-                low, high = load(row_values, source), load_first(row_values, source + LANES, left - LANES)
+                low, high = (
+                    load(row_values, source),
+                    load_first(row_values, source + LANES, left - LANES),
+                )
                 for entry in range(start, stop):
                     value = np.float64(values[entry])
                     lanes = repeat(value * value if squared else value)

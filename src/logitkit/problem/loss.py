@@ -38,5 +38,7 @@ def log_probabilities(scores: Floats) -> Floats:
 
 def most_likely(scores: Floats) -> Integers:
     """The code of each row's most likely class."""
-    codes: Integers = (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(1)
+    codes: Integers = (
+        (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(1)
+    )
     return codes

@@ -14,7 +14,7 @@ import numpy as np
 from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
 from logitkit.solvers.line_search import backtrack
-from logitkit.solvers.plan import UNNOTICED_COST, Plan, choose_plan, pass_cost, sample_size
+from logitkit.solvers.plan import UNNOTICED_COST, choose_plan, pass_cost, sample_size
 from logitkit.solvers.preconditioner import Preconditioner, build_preconditioner
 from logitkit.solvers.secants import Secants
 
@@ -29,8 +29,8 @@ _GOOD_RATE = 0.05
 _ROUNDING = 1e-15
 _SAMPLE_TOL = 4e-3
 _SAMPLE_STEPS = 25
-TRACE = False
-LOOSE = 30
+# How many times too high the ridge's bound on the gap is, at least, on ordinary problems.
+_LOOSENESS = 30
 
 
 class QuasiNewton:
@@ -131,12 +131,11 @@ class _Run:
         if self.preconditioner.plan.exact and self._estimate() <= enough and self._is_outdated():
             self.rebuild()
         estimate = self._estimate()
-        if TRACE: print(len(self.values) - 1, self.point.value, f'{self.promised / self.point.value:.1e} {estimate / self.point.value:.1e} {self._bound() / self.point.value:.1e}')
         if not self.preconditioner.plan.exact and _SAFETY * self.promised <= enough:
             # A plateau fools the estimate but not the bound. The bound can be loose by any
             # factor, though, so it only makes us wait for a much smaller estimate.
             bound = self._bound()
-            estimate = min(max(estimate, min(bound / LOOSE, 1e3 * estimate)), bound)
+            estimate = min(max(estimate, min(bound / _LOOSENESS, 1e3 * estimate)), bound)
         return min(estimate, self.point.value)
 
     def rebuild(self) -> None:
@@ -150,7 +149,6 @@ class _Run:
         built = build_preconditioner(objective, self.point, self.plan, self.preconditioner)
         self.preconditioner, self.built_at = built, len(self.values) - 1
         self.bought += self.plan.cost
-        if TRACE: print('   ', self.plan, self.plan.cost / self.unit, built.needs_doubles)
         if self.plan.exact or built.precision is not self.secants.precision:
             self.secants = Secants(built.precision)
         self._aim()
@@ -208,7 +206,7 @@ class _Run:
         A column that separates a few rows loses nearly all its curvature, and an old Hessian
         hides how much is still to be gained there.
         """
-        if not self.has_moved() and self._rate() < 3 * _GOOD_RATE or not self._steps():
+        if (not self.has_moved() and self._rate() < 3 * _GOOD_RATE) or not self._steps():
             return False
         if self.plan.cost < max(5 * self.unit, 5 * UNNOTICED_COST):
             return True

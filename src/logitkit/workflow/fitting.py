@@ -52,12 +52,16 @@ def fit(
     class_weight: str | None = None,
     C: Values = None,
     l2: Values = None,
+    l1_ratio: Values = None,
+    one_standard_error: bool = False,
     standardize: bool = True,
     validation: Any = None,
     folds: int | None = None,
     group: str | None = None,
     seed: int = 0,
     solver: str = "auto",
+    step_size: float | None = None,
+    batch_size: int | None = None,
     max_iter: int | None = None,
     progress: Progress = lambda step, share: None,
     **reading: Any,
@@ -82,7 +86,9 @@ def fit(
         numeric=_listed(numeric),
         vocabulary=_terms(vocabulary),
     )
-    settings = SolverSettings(solver=solver, max_iter=max_iter, seed=seed)
+    settings = SolverSettings(
+        solver=solver, step_size=step_size, batch_size=batch_size, max_iter=max_iter, seed=seed
+    )
     given = given_grid(C, l2)
     plan = ValidationOptions(validation, folds, group, seed)
     if plan.is_off and (given is None or len(given.Cs) > 1):

@@ -1,0 +1,34 @@
+"""`logitkit evaluate`."""
+
+import typer
+
+from logitkit.cli import options
+from logitkit.cli.terminal import held_warnings, print_json, progress_bar
+
+
+def evaluate(
+    context: typer.Context,
+    model: options.ModelFile,
+    data: options.Data,
+    as_json: options.Json = False,
+    format: options.Format = None,
+    separator: options.Separator = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    header: options.Header = None,
+    skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+    day_first: options.DayFirst = None,
+) -> None:
+    """Score a model on a labelled table."""
+    from logitkit.tables.table import count_of
+    from logitkit.workflow.model import load
+    from logitkit.workflow.summary import describe_scores
+
+    with held_warnings():
+        with progress_bar("Evaluating"):
+            result = load(model).evaluate(data, **options.reading(context))
+        if as_json:
+            print_json(result)
+        else:
+            print(f"{count_of(result['rows'], 'row')}: {describe_scores(result['scores'])}")

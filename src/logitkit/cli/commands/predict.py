@@ -1,0 +1,37 @@
+"""`logitkit predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from logitkit.cli import options
+from logitkit.cli.options import Text, option, split
+from logitkit.cli.terminal import held_warnings, progress_bar
+
+
+def predict(
+    context: typer.Context,
+    model: options.ModelFile,
+    data: options.Data,
+    output: Annotated[Path | None, option("Write here, not to standard output.", "FILE")] = None,
+    keep: Annotated[Text, option("Columns of DATA to copy, such as an id.", "A,B")] = None,
+    format: options.Format = None,
+    separator: options.Separator = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    header: options.Header = None,
+    skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+    day_first: options.DayFirst = None,
+) -> None:
+    """Write each row's predicted class and probabilities as CSV."""
+    from logitkit.cli.outputs import check_output, write_csv
+    from logitkit.workflow.model import load
+
+    output = None if output == Path("-") else output
+    check_output(output, [model, *data])
+    with held_warnings():
+        with progress_bar("Predicting"):
+            frame = load(model).predict_table(data, split(keep) or (), **options.reading(context))
+        write_csv(frame, output)
