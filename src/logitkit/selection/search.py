@@ -17,6 +17,8 @@ Scorer: TypeAlias = Callable[[MemoryDataset, Solution], Scores]
 class Fold(NamedTuple):
     train: MemoryDataset
     validation: MemoryDataset
+    on_solved: Callable[[float, Solution, bool], None] | None = None
+    """Called with each C, this fold's fit there, and whether that C is the best so far."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,9 @@ def search(
         points.append(_score(C, folds, solutions, scorer))
         if min(points, key=rank) is points[-1]:
             best_solutions = solutions
+        for fold, solution in zip(folds, solutions, strict=True):
+            if fold.on_solved is not None:
+                fold.on_solved(C, solution, best_solutions is solutions)
     return Search(sorted(points, key=lambda point: point.C), min(points, key=rank), best_solutions)
 
 
@@ -93,7 +98,7 @@ def refit(
 
 
 def _score(C: float, folds: Sequence[Fold], solutions: Sequence[Solution], scorer: Scorer) -> Point:
-    trains, validations = zip(*folds, strict=True)
+    trains, validations, _ = zip(*folds, strict=True)
     fold_scores = list(map(scorer, validations, solutions))
     return Point(
         C=C,
