@@ -16,10 +16,10 @@ from logitkit.tables.dates import DateColumn
 from logitkit.tables.design import Design, Slot, flag, join_slots, side_by_side, to_dense, to_sparse
 from logitkit.tables.layout import positional_names
 from logitkit.tables.levels import LevelColumn
-from logitkit.tables.numbers import NumberColumn, read_numbers
+from logitkit.tables.numbers import NumberColumn, describe_filling, read_numbers
 from logitkit.tables.pairs import PairsColumn
 from logitkit.tables.records import from_json, reporting_damage, to_json
-from logitkit.tables.table import Table, count_of, quote, quote_some
+from logitkit.tables.table import Table, quote, quote_some
 from logitkit.tables.texts import TextColumn
 
 KINDS = ("numeric", "categorical", "text", "ignored")
@@ -104,7 +104,7 @@ class TableEncoder:
 
     def transform(self, table: Table) -> Design:
         """Columns are found by name; others in the table are passed over."""
-        self._check_inputs(table)
+        self.check_inputs(table)
         values = read_numbers(table, self.numbers, "Correct it, or empty the cell.")
         slotted = in_parallel(lambda column: _encode(table, column), self.dates + self.levels)
         blocks = [block.encode(table) for block in self.blocks]
@@ -139,11 +139,10 @@ class TableEncoder:
         parts += [matrix for matrix, _ in blocks]
         notes = [note for _, column_notes in (*slotted, *blocks) for note in column_notes]
         if imputed:
-            cells = count_of(sum(imputed.values()), "missing number")
-            notes.insert(0, f"Filled {cells} with the training mean, in {quote_some(imputed)}.")
+            notes.insert(0, describe_filling(imputed))
         return Design(dense, side_by_side(parts), tuple(notes))
 
-    def _check_inputs(self, table: Table) -> None:
+    def check_inputs(self, table: Table) -> None:
         absent = [name for name in self.inputs if table.match(name) is None]
         if len(absent) == 1:
             table.find(absent[0])

@@ -1,6 +1,8 @@
 """Categorical columns: one term per level."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -41,21 +43,32 @@ class LevelColumn:
         levels = [spelling or "(missing)" for spelling in self.spellings]
         return [f"{self.name}={level}" for level in levels + ["(rare)"] * bool(self.pooled)]
 
+    @property
+    def term_count(self) -> int:
+        return len(self.keys) + bool(self.pooled)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each known key's term."""
+        own = {key: at for at, key in enumerate(self.keys)}
+        return dict.fromkeys(self.pooled, len(self.keys)) | own
+
     def encode(self, distinct: Distinct) -> tuple[list[Slot], list[str]]:
-        known = dict.fromkeys(self.pooled, len(self.keys))
-        known |= {key: at for at, key in enumerate(self.keys)}
-        positions = distinct.look_up(known, default=-1)
-        slot = Slot(len(self.keys) + bool(self.pooled), positions[distinct.codes])
+        positions = distinct.look_up(self.positions, default=-1)
+        slot = Slot(self.term_count, positions[distinct.codes])
         unseen = (positions < 0) & (distinct.counts > 0)
         if not unseen.any():
             return [slot], []
-        levels = sorted({level.strip() or "(missing)" for level in distinct.values.filter(unseen)})
-        rows = count_of(int(distinct.counts[unseen].sum()), "row")
-        note = (
+        row_count = int(distinct.counts[unseen].sum())
+        return [slot], [self.describe_unseen(distinct.values.filter(unseen), row_count)]
+
+    def describe_unseen(self, spellings: Iterable[str], row_count: int) -> str:
+        levels = sorted({level.strip() or "(missing)" for level in spellings})
+        rows = count_of(row_count, "row")
+        return (
             f"Column {quote(self.name)} has a level that was not seen in training in {rows} "
             f"({quote_some(levels)}); it counts as neutral."
         )
-        return [slot], [note]
 
 
 def fit_levels(name: str, tally: pl.DataFrame) -> LevelColumn:

@@ -11,11 +11,11 @@ from logitkit.errors import InputError
 from logitkit.kernels.threads import even_ranges, in_parallel
 from logitkit.tables.cells import Distinct, find_distinct
 from logitkit.tables.spelling import Reading, is_missing, read_spelled
-from logitkit.tables.table import Table, count_of
+from logitkit.tables.table import Table, count_of, quote_some
 
 _BATCH_CELLS = 500_000
 # Squares of larger numbers, summed over the rows, would overflow.
-_LARGEST = 1e150
+LARGEST = 1e150
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def read_plain(columns: Sequence[pl.Series], decimal: str | None) -> tuple[Float
             numbers, unread = _cast(pl.concat([columns[at] for at in texts]), decimal)
             values[texts] = numbers.reshape(len(texts), row_count)
             plain[texts] = ~unread.reshape(len(texts), row_count).any(axis=1)
-        plain[batch] &= ~(np.abs(values[batch]) > _LARGEST).any(axis=1)
+        plain[batch] &= ~(np.abs(values[batch]) > LARGEST).any(axis=1)
 
     in_parallel(read, batches(len(columns), row_count))
     return values, plain
@@ -93,7 +93,7 @@ def _cast(cells: pl.Series, decimal: str | None) -> tuple[Floats, Booleans]:
 def spell_out(distinct: Distinct, decimal: str | None, unit: str | None = None) -> Reading:
     """Read each row of a column that is not plain."""
     reading = read_spelled(distinct.values, decimal, unit)
-    huge = np.abs(reading.values) > _LARGEST
+    huge = np.abs(reading.values) > LARGEST
     return replace(
         reading,
         values=np.where(huge, np.nan, reading.values)[distinct.codes],
@@ -117,6 +117,12 @@ def describe_unreadable(table: Table, name: str, unreadable: Booleans) -> str:
     others = int(unreadable.sum()) - 1
     more = f" (as in {count_of(others, 'other row')})" if others else ""
     return f"{table.name_cell(name, int(unreadable.argmax()))}, which is not a usable number{more}"
+
+
+def describe_filling(counts: dict[str, int]) -> str:
+    """The note on missing cells, from their number in each column."""
+    cells = count_of(sum(counts.values()), "missing number")
+    return f"Filled {cells} with the training mean, in {quote_some(counts)}."
 
 
 def read_numbers(table: Table, columns: Sequence[NumberColumn], cure: str) -> Floats:

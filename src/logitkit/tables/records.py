@@ -17,9 +17,9 @@ _CHECKS: dict[object, Callable[[Any], bool]] = {
 
 
 def to_json(record: Any) -> dict[str, Any]:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
     return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in vars(record).items()
+        name: list(value) if isinstance(value, tuple) else value for name, value in values.items()
     }
 
 
