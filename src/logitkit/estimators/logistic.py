@@ -5,13 +5,22 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
 
 from logitkit.arrays import Array, Floats
 from logitkit.estimators.inputs import as_dataset, as_matrix
 from logitkit.estimators.linear import LinearClassifier
 from logitkit.estimators.options import named_penalty, penalty_shape, solver_settings
+from logitkit.estimators.parts import as_part, known_classes
 from logitkit.kernels.threads import limit_threads
 from logitkit.solvers.fitter import Fitter
+from logitkit.solvers.online import Stream
+
+
+def _is_stochastic(estimator: Any) -> bool:
+    if estimator.solver != "sgd":
+        raise AttributeError("partial_fit needs solver='sgd'.")
+    return True
 
 
 class LogisticRegression(LinearClassifier):
@@ -25,7 +34,7 @@ class LogisticRegression(LinearClassifier):
     l1_ratio : 0 is ridge, 1 is the lasso, and anything between is the elastic net.
     fit_intercept : whether to fit an intercept.
     class_weight : "balanced", or a dict from label to weight.
-    solver : "auto". scikit-learn's solver names mean the same.
+    solver : "auto", which scikit-learn's solver names mean too; "gd" (gradient descent); or "sgd".
     tol : the objective ends at most this far above its minimum, relatively.
     max_iter : the most iterations to take; None leaves it to the solver.
     warm_start : start from the last fit's coefficients.
@@ -33,6 +42,8 @@ class LogisticRegression(LinearClassifier):
         or name. Zero leaves a column unpenalised.
     bounds : (lower, upper), "positive" or "negative" for all columns, or a dict of those by
         position or name. Each limit is a number, a sequence or None.
+    step_size : a fixed step on the mean objective, for "gd" and "sgd"; None has it chosen.
+    batch_size : the rows in each step of "sgd"; None is 32.
     n_jobs : the most threads to use; None means all the cores that the process may use.
     random_state : the seed of a stochastic solver. "auto" gives the same fit every time.
     verbose : print each iteration to standard error.
@@ -101,8 +112,37 @@ class LogisticRegression(LinearClassifier):
         self.n_iter_ = np.array([solution.iterations], np.int32)
         self.converged_, self.optimality_ = solution.converged, solution.optimality
         self.history_ = solution.history
+        self._stream = None
+        if settings.solver == "sgd":
+            random = np.random.default_rng(settings.seed)
+            self._stream = Stream(random, dataset.row_count, float(dataset.class_totals.sum()))
         if solution.advice is not None:
             warnings.warn(solution.advice, ConvergenceWarning, stacklevel=2)
+        return self
+
+    @available_if(_is_stochastic)  # type: ignore[untyped-decorator]
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, offset: Any = None
+    ) -> Self:
+        """One epoch of SGD on these rows, from the present coefficients.
+
+        The first call needs all the `classes`. The penalty is weighed against all rows seen so
+        far. A part cannot show convergence, so `converged_` is false and nothing warns; `history_`
+        has each part's mean loss, taken on each row just before it was learned from.
+        """
+        C, l1_ratio = named_penalty(self.penalty, self.C, self.l1_ratio)
+        settings, is_first = solver_settings(self), not self.__sklearn_is_fitted__()
+        classes = known_classes(classes, None if is_first else self.classes_)
+        stream = getattr(self, "_stream", None) or Stream(np.random.default_rng(settings.seed))
+        with limit_threads(self.n_jobs):
+            matrix = as_matrix(self, X, reset=is_first)
+            part = as_part(matrix, y, classes, sample_weight, offset, self.class_weight)
+            penalty, start = penalty_shape(self, l1_ratio), self._last_fit(classes)
+            self.coef_, self.intercept_, loss = stream.learn(part, penalty, C, settings, start)
+        self.classes_, self._stream = classes, stream
+        self.history_ = np.append(self.history_ if stream.parts > 1 else [], loss)
+        self.n_iter_ = np.array([stream.parts], np.int32)
+        self.converged_, self.optimality_ = False, np.nan
         return self
 
     def _last_fit(self, classes: Array) -> tuple[Floats, Floats] | None:

@@ -1,11 +1,14 @@
 """What a caller may say about how to solve."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 from logitkit.errors import InputError
 
-SOLVERS = ("auto",)
+SOLVERS = ("auto", "gd", "sgd")
+_TAKEN_BY = {"step_size": ("gd", "sgd"), "batch_size": ("sgd",)}
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class SolverSettings:
     tol: float = 1e-6
     max_iter: int | None = None
     fit_intercept: bool = True
+    # On the mean objective. None has it chosen.
     step_size: float | None = None
     batch_size: int | None = None
     seed: int | None = 0
@@ -28,6 +32,25 @@ class SolverSettings:
             raise InputError(f"tol must be zero or more, not {self.tol!r}.")
         if self.max_iter is not None and self.max_iter < 0:
             raise InputError(f"max_iter must be zero or more, not {self.max_iter!r}.")
-        for name in ("step_size", "batch_size"):
-            if getattr(self, name) is not None:
-                raise InputError(f"The solver {self.solver!r} takes no {name}. Leave it out.")
+        for name, solvers in _TAKEN_BY.items():
+            if getattr(self, name) is not None and self.solver not in solvers:
+                raise InputError(
+                    f"The solver {self.solver!r} takes no {name}. Leave it out, or use the solver "
+                    f"{' or '.join(map(repr, solvers))}."
+                )
+        if self.step_size is not None:
+            check_step_size(self.step_size, "step_size")
+        if self.batch_size is not None:
+            check_count(self.batch_size, "batch_size", 1)
+        if self.solver == "sgd" and self.seed is not None:
+            check_count(self.seed, "The seed", 0)
+
+
+def check_step_size(value: object, name: str) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise InputError(f"{name} must be a number above zero, not {value!r}.")
+
+
+def check_count(value: object, name: str, least: int) -> None:
+    if not (isinstance(value, Integral) and int(value) >= least):
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
