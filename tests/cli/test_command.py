@@ -93,7 +93,8 @@ def test_json_is_strict_and_alone_on_standard_output(run):
     assert [(point["C"], point["l2"]) for point in result["path"]] == [(0.0005, 1000), (None, 0)]
     assert set(result["scores"]) == {"log_loss", "accuracy", "auc"}
     evaluated = json.loads(run("evaluate", "m.logit", "data.csv", "--json")[0])
-    assert evaluated == {"rows": 200, "scores": pytest.approx(result["train_scores"])}
+    assert evaluated["rows"] == 200
+    assert evaluated["scores"]["log_loss"] == pytest.approx(result["train_scores"]["log_loss"])
     assert "200 rows: log loss 0." in run("evaluate", "m.logit", "data.csv")[0]
     assert err == []
 

@@ -46,10 +46,8 @@ def test_with_validation_data_only_the_training_data_is_fitted(numbers):
     np.testing.assert_allclose(coefficients(model), coefficients(alone))
     expected = log_loss(held_out["y"], alone.predict_proba(held_out))
     assert model.summary["scores"]["log_loss"] == pytest.approx(expected)
-    assert model.evaluate(held_out) == {
-        "rows": 100,
-        "scores": pytest.approx(model.summary["scores"]),
-    }
+    evaluated = model.evaluate(held_out)
+    assert (evaluated["rows"], evaluated["scores"]["log_loss"]) == (100, pytest.approx(expected))
 
 
 @pytest.mark.parametrize(("rate", "method", "rows"), [(0.5, "split", 2400), (0.01, "folds", 12000)])

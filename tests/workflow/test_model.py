@@ -38,7 +38,8 @@ def test_the_three_forms_of_prediction_agree(model, orders):
 
 
 def test_evaluating_the_training_data_gives_the_training_scores(model, orders):
-    assert model.evaluate(orders)["scores"] == pytest.approx(model.summary["train_scores"])
+    scores, trained = model.evaluate(orders)["scores"], model.summary["train_scores"]
+    assert {name: scores[name] for name in trained} == pytest.approx(trained)
 
 
 def test_coefficients_of_three_classes_reproduce_the_probabilities(numbers):

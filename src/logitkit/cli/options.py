@@ -29,6 +29,15 @@ Data = Annotated[
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file saved by `fit --model`.")]
 Json = Annotated[bool, option("Print JSON instead of a summary.", None, "--json")]
 
+Threshold = Annotated[
+    Text,
+    option(
+        "Predict the modelled class from this probability up, or choose it on held-out rows: "
+        "f1, accuracy, balanced, precision=0.9 or recall=0.9.",
+        "P|GOAL",
+    ),
+]
+
 Format = Annotated[str | None, option("csv, excel, parquet, jsonl, json or libsvm.", "NAME")]
 Separator = Annotated[str | None, option("One character, tab or space.", "CHAR")]
 Encoding = Annotated[str | None, option("Such as utf-8, utf-16 or cp1252.", "NAME")]

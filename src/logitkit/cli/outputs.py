@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +20,7 @@ def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> No
     if output is None:
         return
     if output == Path("-"):
-        raise InputError("A model cannot go to standard output. Give a file's name.")
+        raise InputError("A model or a report cannot go to standard output. Give a file's name.")
     if output.is_dir():
         raise InputError(f"Cannot write {output}: it is a folder. Give a file's name.")
     if not output.parent.is_dir():
@@ -28,6 +28,16 @@ def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> No
     for source in inputs:
         if source is not None and output.is_file() and _holds(source, output):
             raise InputError(f"Writing {output} would overwrite an input. Choose another name.")
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
+    """As `check_output` for each, and refuse two that are the same file."""
+    seen = set()
+    for output in filter(None, outputs):
+        check_output(output, inputs)
+        if output.resolve() in seen:
+            raise InputError(f"Two outputs would both be written to {output}. Choose two names.")
+        seen.add(output.resolve())
 
 
 def _holds(source: str | Path, output: Path) -> bool:

@@ -10,30 +10,60 @@ from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from logitkit.arrays import Floats, Integers
+from logitkit.arrays import Floats
 from logitkit.cli.terminal import printable
+from logitkit.selection.ranking import largest
 from logitkit.tables.table import count_of
 from logitkit.workflow.model import Model
-from logitkit.workflow.summary import FitSummary, PlainScores, describe_penalty, describe_scores
+from logitkit.workflow.summary import (
+    SCORE_NAMES,
+    Evaluation,
+    FitSummary,
+    PlainScores,
+    chosen_path,
+    count_used,
+    describe_choice,
+    describe_scores,
+)
 
 _LEAST_WIDTH, _WIDTH = 80, 100
 _MOST_NAMES = 8
 _MOST_TERMS = 10
 _MOST_CLASSES = 20
 _LONGEST_NAME = 32
-_SCORE_NAMES = {"log_loss": "log loss", "accuracy": "accuracy", "auc": "AUC"}
+_MOST_POINTS = 15
 
 
-def print_summary(model: Model, saved_as: Path | None) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = max(_LEAST_WIDTH, min(console.width, _WIDTH)) if console.is_terminal else _WIDTH
-    summary = model.summary
+def print_summary(model: Model, saved_as: Path | None, report: Path | None) -> None:
+    console, summary = _console(), model.summary
     sections: list[RenderableType] = [_facts(_data_facts(model))]
     if summary["path"]:
         sections.append(_path(summary, tight=console.width < _WIDTH))
-    if summary["terms"]:
+    if model.slopes.any():
         sections.append(_terms(model) if len(model.slopes) == 1 else _terms_by_class(model))
-    sections.append(_facts(_result_facts(summary, saved_as)))
+    _print(console, [*sections, _facts(_result_facts(model, saved_as, report))])
+
+
+def print_evaluation(result: Evaluation) -> None:
+    print(f"{count_of(result['rows'], 'row')}: {describe_scores(result['scores'])}")
+    if result["threshold"] is not None:
+        print(f"Accuracy, precision and recall are at the threshold {result['threshold']:g}.")
+    table = _table(["Class", "rows", "precision", "recall"])
+    table.columns[0].justify = "left"
+    for each in result["classes"]:
+        shares = _score_cells({"precision": each["precision"], "recall": each["recall"]})
+        table.add_row(printable(each["name"]), f"{each['rows']:,}", *shares)
+    print()
+    _print(_console(), [table])
+
+
+def _console() -> Console:
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = max(_LEAST_WIDTH, min(console.width, _WIDTH)) if console.is_terminal else _WIDTH
+    return console
+
+
+def _print(console: Console, sections: Sequence[RenderableType]) -> None:
     for number, section in enumerate(sections):
         if number:
             console.print()
@@ -77,37 +107,53 @@ def _data_facts(model: Model) -> Iterator[tuple[str, str]]:
     yield "Validation", summary["validation"]["description"]
 
 
-def _result_facts(summary: FitSummary, saved_as: Path | None) -> Iterator[tuple[str, str]]:
-    chosen = ", chosen (*) for the lowest validation log loss" if len(summary["path"]) > 1 else ""
-    yield "Penalty", describe_penalty(summary["C"]) + chosen
+def _result_facts(
+    model: Model, saved_as: Path | None, report: Path | None
+) -> Iterator[tuple[str, str]]:
+    summary = model.summary
+    yield "Penalty", describe_choice(summary).replace(", chosen", ", chosen (*)")
+    if summary["l1_ratio"] > 0:
+        yield "Terms", f"{count_used(model.slopes):,} of {summary['terms']:,} are not zero"
     if not summary["converged"]:
         yield "Caution", "the fit did not converge; see the warning"
     scored = "validation" if summary["path"] else "training"
     yield "Scores", f"{scored} {describe_scores(summary['scores'])}"
+    if model.threshold is not None:
+        name = _short(summary["classes"][1])
+        yield "Threshold", f"{name} is predicted from a probability of {model.threshold:g} up"
     yield "Model", f"saved as {saved_as}" if saved_as else "not saved; add --model FILE to keep it"
+    if report is not None:
+        yield "Report", f"written to {report}"
 
 
 def _path(summary: FitSummary, tight: bool) -> Table:
-    names = [_SCORE_NAMES[name] for name in summary["scores"]]
-    headings = ["C", "l2", "objective"]
+    path, is_ridge = chosen_path(summary), summary["l1_ratio"] == 0
+    names = [SCORE_NAMES[name] for name in summary["scores"]]
+    headings = ["C", *["l2"] * is_ridge, "objective"]
     for part in ("training", "validation"):
         headings += [f"{part}\n{names[0]}", *names[1:]]
     table = _table(headings)
     table.add_column()
     table.padding = (0, 0, 0, 1) if tight else (0, 1)
-    for point in summary["path"]:
+    shown = path
+    if len(path) > _MOST_POINTS:
+        spaced = set(np.linspace(0, len(path) - 1, _MOST_POINTS - 4).round())
+        shown = [each for at, each in enumerate(path) if at in spaced or each["C"] == summary["C"]]
+    for point in shown:
         is_chosen = point["C"] == summary["C"]
         table.add_row(
             "inf" if point["C"] is None else f"{point['C']:.4g}",
-            f"{point['l2']:.4g}",
+            *[f"{point['l2']:.4g}"] * is_ridge,
             f"{point['objective']:.4f}",
             *_score_cells(point["train"]),
             *_score_cells(point["validation"]),
             ("*" if is_chosen else "") + ("" if point["converged"] else "!"),
             style="bold" if is_chosen else None,
         )
-    if not all(point["converged"] for point in summary["path"]):
-        table.caption = "! did not converge"
+    captions = [] if all(point["converged"] for point in shown) else ["! did not converge"]
+    if len(shown) < len(summary["path"]):
+        captions.append(f"{len(shown)} of {len(summary['path'])} penalties; --json has them all")
+    table.caption = "; ".join(captions) or None
     return table
 
 
@@ -117,7 +163,7 @@ def _score_cells(scores: PlainScores) -> list[str]:
 
 def _terms(model: Model) -> Columns:
     slopes, effects = model.slopes[0], _effects(model)[0]
-    sides = [_largest(effects, _MOST_TERMS), _largest(-effects, _MOST_TERMS)]
+    sides = [largest(effects, _MOST_TERMS), largest(-effects, _MOST_TERMS)]
     is_scaled = any((slopes[side] != effects[side]).any() for side in sides)
     tables = []
     for name, side in zip(reversed(model.summary["classes"]), sides, strict=True):
@@ -138,7 +184,7 @@ def _terms_by_class(model: Model) -> Table:
     prefix = f"{encoder.inputs[0]}:" if len(encoder.inputs) == 1 else ""
 
     def listed(effects: Floats, count: int) -> str:
-        terms = encoder.terms_at(_largest(effects, count))
+        terms = encoder.terms_at(largest(effects, count))
         return ", ".join(_short(term.removeprefix(prefix)) for term in terms)
 
     table = _table(["Class", "Most positive terms", "Most negative terms"], "left")
@@ -153,16 +199,9 @@ def _terms_by_class(model: Model) -> Table:
 
 
 def _effects(model: Model) -> Floats:
-    """Coefficients as the penalty saw them, in which columns with different units compare."""
+    """Coefficients per standard deviation, unless the user has said that the units compare."""
     slopes = model.slopes
-    return slopes * model.schema.encoder.scales if model.summary["standardized"] else slopes
-
-
-def _largest(values: Floats, count: int) -> Integers:
-    """The positions of the largest positive values, the largest first."""
-    top = np.argpartition(-values, min(count, len(values)) - 1)[:count]
-    top = top[np.argsort(-values[top], kind="stable")]
-    return top[values[top] > 0]
+    return slopes * model.diagnostics.spreads if model.summary["standardized"] else slopes
 
 
 def _table(headings: Sequence[str], justify: JustifyMethod = "right") -> Table:

@@ -11,11 +11,14 @@ from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
 from logitkit.selection.search import standard_scores
+from logitkit.selection.thresholds import Goal, read_goal
 from logitkit.solvers.settings import SolverSettings
 from logitkit.tables.options import ColumnOptions, ReadOptions
 from logitkit.tables.reading import read_table
+from logitkit.workflow.diagnostics import Witness
 from logitkit.workflow.messages import Messages, warn
-from logitkit.workflow.model import Model
+from logitkit.workflow.mistakes import quote_mistakes
+from logitkit.workflow.model import Model, require_two_classes
 from logitkit.workflow.penalties import Values, automatic_grid, given_grid, standardising
 from logitkit.workflow.schema import Roles, fit_schema
 from logitkit.workflow.summary import (
@@ -59,6 +62,8 @@ def fit(
     folds: int | None = None,
     group: str | None = None,
     seed: int = 0,
+    threshold: float | str | None = None,
+    mistakes: bool = False,
     solver: str = "auto",
     step_size: float | None = None,
     batch_size: int | None = None,
@@ -73,6 +78,9 @@ def fit(
     automatic grid. By default small data is validated by five stratified folds and large data by
     a stratified 80/20 split, and the model is then refitted on all rows. `validation` may instead
     be the share to hold out, 0 for none, or more data, which is never trained on.
+
+    `threshold` is as for `Model.choose_threshold`. `mistakes` keeps the most confident held-out
+    mistakes, with their cells, as `Model.mistakes` and for `Model.report`. They are never saved.
 
     The keywords are the options of `logitkit fit`, including those for reading, such as
     `separator`. `progress` is called with each step's description and the share done, or None.
@@ -93,6 +101,10 @@ def fit(
     plan = ValidationOptions(validation, folds, group, seed)
     if plan.is_off and (given is None or len(given.Cs) > 1):
         raise InputError("--validation 0 leaves nothing to choose a penalty by. Give one with --C.")
+    needs_held_out = threshold is not None and isinstance(read_goal(threshold), Goal)
+    if plan.is_off and (needs_held_out or mistakes):
+        option = "--mistakes" if mistakes else f"--threshold {threshold}"
+        raise InputError(f"{option} needs held-out rows, and --validation 0 leaves none.")
     if class_weight not in (None, "balanced"):
         raise InputError(f"--class-weight can only be 'balanced', not {class_weight!r}.")
 
@@ -103,19 +115,25 @@ def fit(
     progress("Encoding the columns", None)
     schema, dataset, table = fit_schema(table, roles, positive, column_options, messages)
     class_names = list(schema.labels.names)
+    if threshold is not None:
+        require_two_classes(len(class_names))
+    real = judged = dataset
     penalty = standardising(schema.encoder, dataset) if standardize else Penalty()
     if class_weight:
         dataset = _balanced(dataset)
         messages.notes.append(_REWEIGHTED)
     if plan.has_own_rows:
-        name, held_out = schema.read_labelled(validation, read_options, messages, "Validation: ")
-        pairs, how = against_file(dataset, _balanced(held_out) if class_weight else held_out, name)
+        table, judged = schema.read_labelled(validation, read_options, messages, "Validation: ")
+        held_out = _balanced(judged) if class_weight else judged
+        pairs, how = against_file(dataset, held_out, table.name)
     else:
         pairs, how = within_table(dataset, table, class_names, plan, messages)
+    quotable = table if mistakes else None
     del table  # The cells are no longer needed, and may be larger than the matrix.
 
     grid = given or automatic_grid(dataset, penalty)
-    best_C, solution, points = tune(dataset, pairs, penalty, settings, grid, progress)
+    witness = Witness(real, pairs, judged.weights)
+    best_C, solution, points = tune(dataset, witness.folds, penalty, settings, grid, progress)
     messages.warnings += cautions(grid, best_C, solution, points)
     train_scores = plain_scores(standard_scores(dataset, solution))
     summary = FitSummary(
@@ -126,8 +144,10 @@ def fit(
         columns={column.name: column.kind for column in schema.encoder.columns},
         terms=dataset.column_count,
         standardized=bool(standardize),
+        class_weight=class_weight,
         C=finite(best_C),
         l2=l2_of(best_C),
+        l1_ratio=0.0,
         objective=float(solution.objective),
         converged=bool(solution.converged),
         scores=next((plain_scores(at.validation) for at in points if best_C == at.C), train_scores),
@@ -137,8 +157,14 @@ def fit(
         notes=messages.notes,
         warnings=messages.warnings,
     )
+    diagnostics = witness.diagnostics(best_C)
+    model = Model(schema, solution.coefficients, solution.intercepts, summary, diagnostics)
+    if threshold is not None:
+        model.choose_threshold(threshold)
+    if quotable is not None:
+        model.mistakes = quote_mistakes(schema, quotable, *witness.held_out, model.threshold)
     warn(messages.warnings)
-    return Model(schema, solution.coefficients, solution.intercepts, summary)
+    return model
 
 
 def _balanced(dataset: MemoryDataset) -> MemoryDataset:

@@ -3,29 +3,31 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from logitkit.arrays import Array, Floats, Integers
+from logitkit.arrays import Array, Floats
 from logitkit.errors import InputError
-from logitkit.problem.loss import most_likely, probabilities
-from logitkit.selection.scoring import measure
+from logitkit.problem.loss import probabilities
+from logitkit.selection.thresholds import Goal, choose_threshold, decide, read_goal
 from logitkit.tables.options import ReadOptions
+from logitkit.tables.single_row import RowEncoder
 from logitkit.tables.table import Table, count_of, quote, quote_some
-from logitkit.workflow import model_file
+from logitkit.workflow import explaining, model_file
+from logitkit.workflow.atomic import replacing
+from logitkit.workflow.diagnostics import Diagnostics
+from logitkit.workflow.evaluating import evaluate_scores
 from logitkit.workflow.messages import Messages, warn
 from logitkit.workflow.schema import Schema
-from logitkit.workflow.summary import (
-    Evaluation,
-    FitSummary,
-    describe_penalty,
-    describe_scores,
-    plain_scores,
-)
+from logitkit.workflow.summary import Evaluation, FitSummary, describe_penalty, describe_scores
+
+if TYPE_CHECKING:
+    from logitkit.report.record import FitRecord
 
 
 class Model:
@@ -36,12 +38,19 @@ class Model:
     """
 
     def __init__(
-        self, schema: Schema, slopes: Floats, intercepts: Floats, summary: FitSummary
+        self,
+        schema: Schema,
+        slopes: Floats,
+        intercepts: Floats,
+        summary: FitSummary,
+        diagnostics: Diagnostics,
     ) -> None:
         self.schema = schema
         self.slopes = slopes
         self.intercepts = intercepts
         self.summary = summary
+        self.diagnostics = diagnostics
+        self.mistakes: pl.DataFrame | None = None
         self._threshold: float | None = None
 
     @property
@@ -51,11 +60,24 @@ class Model:
 
     @threshold.setter
     def threshold(self, value: float | None) -> None:
-        if value is not None and len(self.slopes) > 1:
-            raise InputError(f"A threshold needs two classes, and there are {len(self.slopes)}.")
+        if value is not None:
+            require_two_classes(len(self.classes))
         if value is not None and not (isinstance(value, Real) and 0 < value < 1):
             raise InputError(f"A threshold is a probability between 0 and 1, not {value!r}.")
         self._threshold = None if value is None else float(value)
+
+    def choose_threshold(self, goal: float | str) -> float:
+        """Set and return `threshold`: a probability, or the best on the fit's held-out rows.
+
+        A goal is "f1", "accuracy", "balanced" (the mean of the two classes' recalls), or a level
+        to reach, such as "precision=0.9" or "recall=0.9".
+        """
+        require_two_classes(len(self.classes))
+        wanted = read_goal(goal)
+        if isinstance(wanted, Goal):
+            wanted = choose_threshold(wanted, self.diagnostics.held_out)
+        self.threshold = wanted
+        return wanted
 
     @property
     def classes(self) -> list[Any]:
@@ -63,15 +85,15 @@ class Model:
         return list(self.schema.labels.classes)
 
     def predict(self, data: Any, **reading: Any) -> Array:
-        """The most probable label of each row."""
-        _, linear, messages = self._score(data, reading)
-        warn(messages.notes)
-        return np.asarray(self.schema.labels.decode(self._decide(linear)))
+        """Each row's label: the most probable, unless there is a `threshold`."""
+        linear, notes = self._linear(data, reading)
+        warn(notes)
+        return np.asarray(self.schema.labels.decode(decide(linear, self.threshold)))
 
     def predict_proba(self, data: Any, **reading: Any) -> Floats:
         """The probability of each class, as an array of rows by `classes`."""
-        _, linear, messages = self._score(data, reading)
-        warn(messages.notes)
+        linear, notes = self._linear(data, reading)
+        warn(notes)
         return probabilities(linear)
 
     def predict_table(self, data: Any, keep: Sequence[str] = (), **reading: Any) -> pl.DataFrame:
@@ -79,7 +101,8 @@ class Model:
         table, linear, messages = self._score(data, reading)
         names = self.schema.labels.names
         columns = [table.column(name) for name in ([keep] if isinstance(keep, str) else keep)]
-        columns.append(pl.Series("prediction", names, pl.String).gather(self._decide(linear)))
+        codes = decide(linear, self.threshold)
+        columns.append(pl.Series("prediction", names, pl.String).gather(codes))
         columns += map(pl.Series, (f"p_{name}" for name in names), probabilities(linear).T)
         [(name, count)] = Counter(column.name for column in columns).most_common(1)
         if count > 1:
@@ -88,13 +111,40 @@ class Model:
         return pl.DataFrame(columns)
 
     def evaluate(self, data: Any, **reading: Any) -> Evaluation:
-        """The number of labelled `rows`, and their `scores`: log loss, accuracy and AUC."""
+        """The number of labelled `rows`, their `scores`, and precision and recall in `classes`."""
         messages = Messages()
         _, dataset = self.schema.read_labelled(data, ReadOptions(**reading), messages)
         linear = dataset.scores(self.slopes, self.intercepts)
-        scores = measure(linear, dataset.labels, dataset.weights)
         warn(messages.notes + messages.warnings)
-        return Evaluation(rows=dataset.row_count, scores=plain_scores(scores))
+        names = self.schema.labels.names
+        return evaluate_scores(linear, dataset.labels, dataset.weights, names, self.threshold)
+
+    def explain(
+        self, data: Any = None, *, top: int | None = 10, label: Any = None, **reading: Any
+    ) -> pl.DataFrame:
+        """The `top` strongest terms each way, or all for None: of the model, or of each row.
+
+        With `data`, each row's `contribution`s add up to its `score`. Of two classes that is the
+        log odds of the modelled one, and of more the predicted class's score. `label` names
+        another class to explain.
+        """
+        explainer = explaining.Explainer(self.schema, self.slopes, self.intercepts, top, label)
+        if data is None:
+            explaining.refuse_reading(ReadOptions(**reading))
+            return explainer.strongest_terms(self.diagnostics.spreads)
+        messages = Messages()
+        table = self.schema.read(data, ReadOptions(**reading), messages)
+        parts = explainer.contributions(table, messages)
+        warn(messages.notes)
+        return parts
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the account of the fit as one HTML page that needs no other file."""
+        from logitkit.report.fit_page import fit_page
+
+        page = fit_page(self._record())
+        with replacing(Path(path)) as stream:
+            stream.write(page.encode())
 
     def coefficients(self) -> pl.DataFrame:
         """Each `term` and its `coefficient`, in the column's own units; per `class` if over two."""
@@ -115,6 +165,7 @@ class Model:
             "intercepts": self.intercepts,
             "threshold": self.threshold,
             "summary": self.summary,
+            "diagnostics": self.diagnostics.state(),
         }
         model_file.write(Path(path), document)
 
@@ -125,21 +176,40 @@ class Model:
             f"{quote(names[1])} against {quote(names[0])}" if len(names) == 2 else quote_some(names)
         )
         scored = "training" if summary["validation"]["method"] == "none" else "validation"
+        penalty = describe_penalty(summary["C"], summary["l1_ratio"])
         lines = [
             f"logitkit.Model of {quote(summary['target'])}: {outcome}",
             f"{count_of(summary['rows'], 'row')}, {count_of(summary['terms'], 'term')}; columns: "
             + ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()),
-            f"{describe_penalty(summary['C'])}; validation: {summary['validation']['description']}",
+            f"{penalty}; validation: {summary['validation']['description']}",
             f"{scored} {describe_scores(summary['scores'])}",
+            *([] if self.threshold is None else [f"threshold {self.threshold:g}"]),
             *summary["notes"],
             *summary["warnings"],
         ]
         return "\n  ".join(lines)
 
-    def _decide(self, linear: Floats) -> Integers:
-        if self.threshold is None:
-            return most_likely(linear)
-        return (probabilities(linear)[:, 1] >= self.threshold).astype(np.intp)
+    def _repr_html_(self) -> str:
+        from logitkit.report.notebook import notebook_card
+
+        return notebook_card(self._record())
+
+    def _record(self) -> "FitRecord":
+        from logitkit.workflow.reporting import record_fit
+
+        parts = self.schema, self.slopes, self.intercepts, self.summary, self.diagnostics
+        return record_fit(*parts, self.threshold, self.mistakes)
+
+    @cached_property
+    def _row_encoder(self) -> RowEncoder:
+        return RowEncoder(self.schema.encoder)
+
+    def _linear(self, data: Any, reading: dict[str, Any]) -> tuple[Floats, list[str]]:
+        is_plain = not reading and self.schema.offset is None
+        if is_plain and (row := self._row_encoder.encode(data)) is not None:
+            return (self.slopes[:, row.positions] @ row.values + self.intercepts)[None], row.notes
+        _, linear, messages = self._score(data, reading)
+        return linear, messages.notes
 
     def _score(self, data: Any, reading: dict[str, Any]) -> tuple[Table, Floats, Messages]:
         messages = Messages()
@@ -147,6 +217,11 @@ class Model:
         linear = self.schema.matrix(table, messages).scores(self.slopes, self.intercepts)
         offsets = self.schema.offsets(table)
         return table, linear if offsets is None else linear + offsets[:, None], messages
+
+
+def require_two_classes(class_count: int) -> None:
+    if class_count != 2:
+        raise InputError(f"A threshold needs two classes, and there are {class_count}.")
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -168,7 +243,8 @@ def _restore(document: dict[str, Any]) -> Model:
     for array, expected in ((slopes, shape), (intercepts, shape[:1])):
         if array.shape != expected or array.dtype != np.float64 or not np.isfinite(array).all():
             raise ValueError("the coefficients do not suit the columns and classes")
-    model = Model(schema, slopes, intercepts, document["summary"])
+    diagnostics = Diagnostics.from_state(document["diagnostics"], slopes)
+    model = Model(schema, slopes, intercepts, document["summary"], diagnostics)
     model.threshold = document["threshold"]
     repr(model)  # A summary that cannot be shown is refused now, with the file's name.
     return model

@@ -56,8 +56,8 @@ class Schema:
 
     def read_labelled(
         self, data: Any, options: ReadOptions, messages: Messages, heading: str = ""
-    ) -> tuple[str, MemoryDataset]:
-        """The name and labelled rows of data to be scored. Its messages begin with `heading`."""
+    ) -> tuple[Table, MemoryDataset]:
+        """The labelled rows of data to be scored, also encoded. Messages begin with `heading`."""
         own = Messages()
         table, weight = self.read(data, options, own), self.weight
         if weight is not None and table.match(weight) is None:
@@ -69,7 +69,7 @@ class Schema:
         matrix, class_count = self.matrix(table, own), len(self.labels.names)
         messages.notes += [heading + note for note in own.notes]
         messages.warnings += [heading + warning for warning in own.warnings]
-        return table.name, MemoryDataset(matrix, codes, class_count, weights, self.offsets(table))
+        return table, MemoryDataset(matrix, codes, class_count, weights, self.offsets(table))
 
     def state(self) -> dict[str, Any]:
         encoder, arrays = self.encoder.state()

@@ -6,15 +6,28 @@ The same record is `Model.summary`, the output of `logitkit fit --json` and part
 import math
 from typing import TypeAlias, TypedDict
 
+from logitkit.arrays import Floats
 from logitkit.selection.scoring import Scores
 from logitkit.selection.search import Point
 
 PlainScores: TypeAlias = dict[str, float | None]
 
 
+SCORE_NAMES = {
+    "log_loss": "log loss",
+    "accuracy": "accuracy",
+    "auc": "AUC",
+    "macro_auc": "macro AUC",
+    "average_precision": "average precision",
+    "macro_average_precision": "macro average precision",
+    "brier": "Brier score",
+}
+
+
 class PathPoint(TypedDict):
     C: float | None
     l2: float
+    l1_ratio: float
     objective: float
     converged: bool
     train: PlainScores
@@ -36,8 +49,10 @@ class FitSummary(TypedDict):
     columns: dict[str, str]
     terms: int
     standardized: bool
+    class_weight: str | None
     C: float | None
     l2: float
+    l1_ratio: float
     objective: float
     converged: bool
     scores: PlainScores
@@ -48,9 +63,18 @@ class FitSummary(TypedDict):
     warnings: list[str]
 
 
+class ClassEvaluation(TypedDict):
+    name: str
+    rows: int
+    precision: float | None
+    recall: float | None
+
+
 class Evaluation(TypedDict):
     rows: int
+    threshold: float | None
     scores: PlainScores
+    classes: list[ClassEvaluation]
 
 
 def finite(value: float) -> float | None:
@@ -66,6 +90,7 @@ def plain_point(point: Point) -> PathPoint:
     return PathPoint(
         C=finite(point.C),
         l2=l2_of(point.C),
+        l1_ratio=0.0,
         objective=point.objective,
         converged=point.converged,
         train=plain_scores(point.train),
@@ -79,14 +104,37 @@ def l2_of(C: float) -> float:
     return float(f"{0.5 / C:.14g}")
 
 
-def describe_penalty(C: float | None) -> str:
-    return "no penalty" if C is None else f"C = {C:g} (l2 = {l2_of(C):g})"
+def chosen_path(summary: FitSummary) -> list[PathPoint]:
+    """The points that share the chosen `l1_ratio`."""
+    return [point for point in summary["path"] if point["l1_ratio"] == summary["l1_ratio"]]
+
+
+def describe_penalty(C: float | None, l1_ratio: float = 0.0) -> str:
+    if C is None:
+        return "no penalty"
+    if l1_ratio == 0:
+        return f"ridge, C = {C:g} (l2 = {l2_of(C):g})"
+    kind = "lasso" if l1_ratio == 1 else f"elastic net, l1 ratio {l1_ratio:g}"
+    return f"{kind}, C = {C:g}"
+
+
+def describe_choice(summary: FitSummary) -> str:
+    """The penalty, and why it was chosen."""
+    penalty, path = describe_penalty(summary["C"], summary["l1_ratio"]), summary["path"]
+    if len(path) < 2:
+        return penalty
+    losses = [point["validation"]["log_loss"] for point in path]
+    if summary["scores"]["log_loss"] == min(loss for loss in losses if loss is not None):
+        return f"{penalty}, chosen for the lowest validation log loss"
+    return f"{penalty}, chosen as the strongest within one standard error of the best"
+
+
+def count_used(slopes: Floats) -> int:
+    """The number of terms with a coefficient that is not zero."""
+    return int(slopes.any(axis=0).sum())
 
 
 def describe_scores(scores: PlainScores) -> str:
-    names = {"log_loss": "log loss", "auc": "AUC"}
     return ", ".join(
-        f"{names.get(name, name)} {value:.4f}"
-        for name, value in scores.items()
-        if value is not None
+        f"{SCORE_NAMES[name]} {value:.4f}" for name, value in scores.items() if value is not None
     )

@@ -11,6 +11,7 @@ def evaluate(
     model: options.ModelFile,
     data: options.Data,
     as_json: options.Json = False,
+    threshold: options.Threshold = None,
     format: options.Format = None,
     separator: options.Separator = None,
     encoding: options.Encoding = None,
@@ -21,14 +22,17 @@ def evaluate(
     day_first: options.DayFirst = None,
 ) -> None:
     """Score a model on a labelled table."""
-    from logitkit.tables.table import count_of
     from logitkit.workflow.model import load
-    from logitkit.workflow.summary import describe_scores
 
     with held_warnings():
         with progress_bar("Evaluating"):
-            result = load(model).evaluate(data, **options.reading(context))
+            fitted = load(model)
+            if threshold is not None:
+                fitted.choose_threshold(threshold)
+            result = fitted.evaluate(data, **options.reading(context))
         if as_json:
             print_json(result)
         else:
-            print(f"{count_of(result['rows'], 'row')}: {describe_scores(result['scores'])}")
+            from logitkit.cli.summary import print_evaluation
+
+            print_evaluation(result)

@@ -16,6 +16,10 @@ def fit(
     data: options.Data,
     target: Annotated[str, option("The column to predict.", "COL")],
     model: Annotated[Path | None, option("Save the model here.", "FILE")] = None,
+    report: Annotated[Path | None, option("Write a report here, as one HTML page.", "FILE")] = None,
+    mistakes: Annotated[
+        bool, option("Quote the most confident mistakes in the report.", None, "--mistakes")
+    ] = False,
     as_json: options.Json = False,
     features: Annotated[Text, option("Use only these columns.", "A,B")] = None,
     ignore: Annotated[Text, option("Leave these columns out.", "A,B")] = None,
@@ -53,6 +57,7 @@ def fit(
     folds: Annotated[int | None, option("Validate on this many stratified folds.", "K")] = None,
     group: Annotated[Text, option("Keep rows that share this value in one fold.", "COL")] = None,
     seed: Annotated[int, option("Seeds the folds and the split.", "N")] = 0,
+    threshold: options.Threshold = None,
     solver: Annotated[str, option("auto, as by default, gd or sgd.", "NAME")] = "auto",
     step_size: Annotated[float | None, option("A fixed step for gd or sgd.", "S")] = None,
     batch_size: Annotated[int | None, option("The rows in each step of sgd.", "N")] = None,
@@ -67,10 +72,12 @@ def fit(
     day_first: options.DayFirst = None,
 ) -> None:
     """Fit a model to a labelled table, choosing its penalty by validation."""
-    from logitkit.cli.outputs import check_output
+    from logitkit.cli.outputs import check_outputs
     from logitkit.workflow import fitting
 
-    check_output(model, [*data, validation, vocabulary])
+    check_outputs([model, report], [*data, validation, vocabulary])
+    if mistakes and report is None:
+        raise InputError("--mistakes are quoted in the report. Add --report FILE.")
     with held_warnings():
         with progress_bar("Reading") as progress:
             fitted = fitting.fit(
@@ -95,6 +102,8 @@ def fit(
                 folds=folds,
                 group=group,
                 seed=seed,
+                threshold=threshold,
+                mistakes=mistakes,
                 solver=solver,
                 step_size=step_size,
                 batch_size=batch_size,
@@ -102,14 +111,17 @@ def fit(
                 progress=progress,
                 **options.reading(context),
             )
-        if model is not None:
-            fitted.save(model)
+            if model is not None:
+                fitted.save(model)
+            if report is not None:
+                progress("Writing the report", None)
+                fitted.report(report)
         if as_json:
-            print_json(fitted.summary)
+            print_json({**fitted.summary, "threshold": fitted.threshold})
         else:
             from logitkit.cli.summary import print_summary
 
-            print_summary(fitted, model)
+            print_summary(fitted, model, report)
 
 
 def _fraction_or_file(validation: str | None) -> float | str | None:

@@ -16,6 +16,7 @@ def predict(
     data: options.Data,
     output: Annotated[Path | None, option("Write here, not to standard output.", "FILE")] = None,
     keep: Annotated[Text, option("Columns of DATA to copy, such as an id.", "A,B")] = None,
+    threshold: options.Threshold = None,
     format: options.Format = None,
     separator: options.Separator = None,
     encoding: options.Encoding = None,
@@ -33,5 +34,8 @@ def predict(
     check_output(output, [model, *data])
     with held_warnings():
         with progress_bar("Predicting"):
-            frame = load(model).predict_table(data, split(keep) or (), **options.reading(context))
+            fitted = load(model)
+            if threshold is not None:
+                fitted.choose_threshold(threshold)
+            frame = fitted.predict_table(data, split(keep) or (), **options.reading(context))
         write_csv(frame, output)
