@@ -27,6 +27,8 @@ class Block:
     weights: Floats | None
     offsets: Floats | None
     rows: Rows
+    # Such as "partition 3", where the matrix is one of several.
+    name: str = ""
 
     def loss_sums(self, parameters: Floats, planes: int) -> tuple[float, Floats]:
         weights = _UNWEIGHTED if self.weights is None else self.weights
@@ -59,23 +61,30 @@ class Dataset(Protocol):
     # The number of dense columns, and of stored sparse entries per row: what a pass costs.
     dense_count: int
     stored_per_row: float
+    # What a pass costs beyond its arithmetic, in rough nanoseconds: much, on a cluster.
+    round_trip: float
 
     @property
     def class_totals(self) -> Floats:
         """The summed weight of each class."""
 
     def add_up(self, function: Callable[[Block], Sums]) -> Sums:
-        """The item-by-item sum of the function's results over all blocks, in a fixed order."""
+        """The item-by-item sum of the function's results over all blocks, in a fixed order.
+
+        The function may be sent to other processes, so it must not change what it closes over.
+        """
 
     def centred(self) -> tuple[Self, Floats]:
         """The same rows measured from a point near them, and that point."""
 
-    def sample(self, size: int) -> "MemoryDataset":
+    def sample(self, size: int) -> "Dataset":
         """About `size` rows with every class among them, weighted to stand for all rows."""
 
 
 class MemoryDataset:
     """Rows in memory. `labels` are codes from 0; offsets are (rows, 1 or classes) or (rows,)."""
+
+    round_trip = 0.0
 
     def __init__(
         self,
@@ -181,7 +190,9 @@ class MemoryDataset:
         return np.bincount(self.labels, weights, self.class_count)
 
     def _with(self, **changes: Any) -> Self:
-        return type(self)(class_count=self.class_count, **(vars(self.block) | changes))
+        fields = vars(self.block) | changes
+        del fields["name"]
+        return type(self)(class_count=self.class_count, **fields)
 
 
 def _per_row(values: Array, kind: type, matrix: Matrix) -> Array:

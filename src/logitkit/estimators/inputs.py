@@ -39,20 +39,21 @@ def as_dataset(
 ) -> tuple[MemoryDataset, Array]:
     """The dataset, and the classes in the order of its codes."""
     classes, labels = encode_labels(y, matrix.row_count)
-    weights = _row_weights(sample_weight, matrix.row_count)
+    weights = row_weights(sample_weight, matrix.row_count)
     if class_weight is not None:
-        weights = weigh_classes(
-            labels, len(classes), weights, _class_weights(class_weight, classes)
-        )
+        weights = weigh_classes(labels, len(classes), weights, class_weights(class_weight, classes))
     offsets = as_offsets(offset, matrix.row_count, 1 if len(classes) < 3 else len(classes))
     dataset = MemoryDataset(matrix, labels, len(classes), weights, offsets)
-    present = classes[dataset.class_totals > 0]
+    check_classes(classes[dataset.class_totals > 0], weighted=weights is not None)
+    return dataset, classes
+
+
+def check_classes(present: Array, weighted: bool) -> None:
     if len(present) < 2:
-        where = "" if weights is None else " among the rows whose weight is above zero"
+        where = " among the rows whose weight is above zero" if weighted else ""
         raise InputError(
             f"y has only one class{where}: {present.tolist()}. At least 2 classes are needed."
         )
-    return dataset, classes
 
 
 def encode_labels(y: Any, row_count: int) -> tuple[Array, Integers]:
@@ -100,7 +101,8 @@ def as_offsets(offset: Any, row_count: int, width: int) -> Floats | None:
     return offsets
 
 
-def _row_weights(sample_weight: Any, row_count: int) -> Floats | None:
+def row_weights(sample_weight: Any, row_count: int, is_part: bool = False) -> Floats | None:
+    """In a part of the rows, every weight may be zero."""
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, np.float64)
@@ -108,11 +110,12 @@ def _row_weights(sample_weight: Any, row_count: int) -> Floats | None:
         weights = np.full(row_count, weights)
     if weights.shape != (row_count,):
         raise InputError(f"sample_weight has shape {weights.shape}, but X has {row_count} rows.")
-    _refuse_bad_weights(weights, "sample_weight")
+    if weights.any() or not is_part:
+        _refuse_bad_weights(weights, "sample_weight")
     return weights
 
 
-def _class_weights(class_weight: Any, classes: Array) -> Any:
+def class_weights(class_weight: Any, classes: Array) -> Any:
     if isinstance(class_weight, str) and class_weight == "balanced":
         return class_weight
     if not isinstance(class_weight, dict):

@@ -9,7 +9,7 @@ from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import Matrix
 from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
-from logitkit.estimators.inputs import _class_weights, _row_weights, as_offsets, encode_labels
+from logitkit.estimators.inputs import class_weights, row_weights, as_offsets, encode_labels
 
 
 def known_classes(given: Any, earlier: Array | None) -> Array:
@@ -33,7 +33,7 @@ def as_part(
     if strangers := [label for label in present.tolist() if label not in codes]:
         raise InputError(f"y has the labels {strangers}, but the classes are {list(codes)}.")
     labels = np.array([codes[label] for label in present.tolist()], np.int32)[own_codes]
-    weights = _row_weights(sample_weight, matrix.row_count)
+    weights = row_weights(sample_weight, matrix.row_count)
     if class_weight == "balanced":
         raise InputError(
             "class_weight='balanced' needs all rows, and partial_fit sees only a part. "
@@ -41,7 +41,7 @@ def as_part(
         )
     if class_weight is not None:
         weights = weigh_classes(
-            labels, len(classes), weights, _class_weights(class_weight, classes)
+            labels, len(classes), weights, class_weights(class_weight, classes)
         )
         if weights is not None and not weights.any():
             raise InputError("class_weight gives every row of this part the weight zero.")
