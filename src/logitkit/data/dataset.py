@@ -1,5 +1,6 @@
 """Labelled rows, and the one way that solvers reach them: add up a function over blocks."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -63,6 +64,9 @@ class Dataset(Protocol):
     stored_per_row: float
     # What a pass costs beyond its arithmetic, in rough nanoseconds: much, on a cluster.
     round_trip: float
+    # The memory that a solver may use for its matrices.
+    spare_bytes: float
+    is_weighted: bool
 
     @property
     def class_totals(self) -> Floats:
@@ -84,7 +88,7 @@ class Dataset(Protocol):
 class MemoryDataset:
     """Rows in memory. `labels` are codes from 0; offsets are (rows, 1 or classes) or (rows,)."""
 
-    round_trip = 0.0
+    round_trip, spare_bytes = 0.0, math.inf
 
     def __init__(
         self,
@@ -107,7 +111,7 @@ class MemoryDataset:
             range(matrix.row_count) if rows is None else as_rows(rows),
         )
         self.row_count, self.column_count = len(self.block.rows), matrix.column_count
-        self.dense_count = matrix.dense_count
+        self.dense_count, self.is_weighted = matrix.dense_count, weights is not None
         self.stored_per_row = matrix.stored_count / max(matrix.row_count, 1)
 
     @property

@@ -1,5 +1,6 @@
 """Rows in blocks on disk or on a cluster, as a `Dataset`. Only `Parts` knows which it is."""
 
+import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
@@ -44,6 +45,7 @@ class Facts:
     dense_count: int = 0
     # A point near the rows, unless there are none.
     centre: Floats | None = None
+    is_weighted: bool = False
 
     @classmethod
     def of(cls, block: Block | None, class_count: int) -> "Facts":
@@ -55,7 +57,8 @@ class Facts:
         if block.weights is not None:
             totals = np.bincount(labels, block.own(block.weights), class_count)
         stored = matrix.stored_count * len(labels) / matrix.row_count
-        return cls(sizes, totals, stored, matrix.dense_count, matrix.typical_row(block.rows))
+        centre = matrix.typical_row(block.rows)
+        return cls(sizes, totals, stored, matrix.dense_count, centre, block.weights is not None)
 
     def __add__(self, other: "Facts") -> "Facts":
         if self.centre is None or other.centre is None:
@@ -68,6 +71,7 @@ class Facts:
             self.stored + other.stored,
             self.dense_count,
             np.where(stays, 0.0, self.centre),
+            self.is_weighted,
         )
 
 
@@ -77,7 +81,13 @@ class PartitionedDataset:
     No row may have the weight zero, and `facts` must be about at least one row.
     """
 
-    def __init__(self, parts: Parts[Part], facts: Facts, steps: tuple[Step, ...] = ()) -> None:
+    def __init__(
+        self,
+        parts: Parts[Part],
+        facts: Facts,
+        spare_bytes: float = math.inf,
+        steps: tuple[Step, ...] = (),
+    ) -> None:
         assert facts.centre is not None
         self._parts, self._facts, self._steps, self._centre = parts, facts, steps, facts.centre
         self.class_sizes, self.class_totals = facts.class_sizes, facts.class_totals
@@ -85,7 +95,8 @@ class PartitionedDataset:
         self.width = 1 if self.class_count == 2 else self.class_count
         self.column_count, self.dense_count = len(facts.centre), facts.dense_count
         self.stored_per_row = facts.stored / self.row_count
-        self.round_trip = parts.round_trip
+        self.round_trip, self.spare_bytes = parts.round_trip, spare_bytes
+        self.is_weighted = facts.is_weighted
 
     def add_up(self, function: Callable[[Block], Sums]) -> Sums:
         sums: Sums = self._parts.reduce(partial(_apply, function, self._steps), _add_items)
@@ -105,12 +116,14 @@ class PartitionedDataset:
         shares = np.minimum(np.maximum(size / self.row_count, fair_share / sizes), 1.0)
         parts, facts = self._parts.keep(partial(_draw, shares, self._steps), add)
         found = np.where(facts.class_totals > 0, facts.class_totals, 1)
-        sample = type(self)(parts, replace(facts, centre=self._centre))
+        sample = type(self)(parts, replace(facts, centre=self._centre), self.spare_bytes)
         return sample.reweighted(self.class_totals / found)
 
     def reweighted(self, class_weights: Floats) -> Self:
         """Each row's weight times its class's, which must be above zero."""
-        facts = replace(self._facts, class_totals=self.class_totals * class_weights)
+        facts = replace(
+            self._facts, class_totals=self.class_totals * class_weights, is_weighted=True
+        )
         return self._then(facts, partial(_reweigh, class_weights))
 
     def balanced(self) -> Self:
@@ -122,7 +135,8 @@ class PartitionedDataset:
     def folds(self, count: int, seed: int) -> list[tuple[Self, Self]]:
         """Training and validation rows for each of `count` stratified folds."""
         parts, _ = self._parts.keep(partial(_deal, seed), add)
-        return type(self)(parts, self._facts, self._steps).held_out(np.linspace(0, 1, count + 1))
+        dealt = type(self)(parts, self._facts, self.spare_bytes, self._steps)
+        return dealt.held_out(np.linspace(0, 1, count + 1))
 
     def held_out(self, ends: Floats) -> list[tuple[Self, Self]]:
         """Training and validation rows for each run of tickets from one of `ends` to the next.
@@ -149,7 +163,7 @@ class PartitionedDataset:
         return replace(self._facts, class_sizes=sizes, class_totals=totals, stored=stored)
 
     def _then(self, facts: Facts, *steps: Step) -> Self:
-        return type(self)(self._parts, facts, self._steps + steps)
+        return type(self)(self._parts, facts, self.spare_bytes, self._steps + steps)
 
 
 def stratified_tickets(labels: Array, seed: int, number: int) -> Array:
