@@ -15,6 +15,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from logitkit.tables.table import count_of
+
 # Unseen or reordering characters, and halves of surrogate pairs, which UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -46,7 +48,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = number
+    environment.filters.update(number=number, count_of=count_of)
     style, script = (
         (files(__package__) / "templates" / name).read_text("utf-8")
         for name in ("page.css", "page.js")

@@ -11,3 +11,8 @@ def largest(values: Floats, count: int) -> Integers:
     if len(top) > count:
         top = np.sort(top[np.argpartition(-values[top], count)[:count]])
     return top[np.argsort(-values[top], kind="stable")]
+
+
+def both_ends(values: Floats, count: int) -> Integers:
+    """At most `count` positive values' positions and as many negative ones', in falling order."""
+    return np.append(largest(values, count), largest(-values, count)[::-1])

@@ -11,7 +11,7 @@ from logitkit.arrays import Floats, Integers, Sparse
 from logitkit.data.matrix import Matrix
 from logitkit.errors import InputError
 from logitkit.problem.loss import most_likely, probabilities
-from logitkit.selection.ranking import largest
+from logitkit.selection.ranking import both_ends
 from logitkit.tables.cells import level_keys
 from logitkit.tables.design import Design, side_by_side
 from logitkit.tables.encoder import TableEncoder
@@ -51,7 +51,7 @@ class Explainer:
         count = self._top or len(spreads)
         codes = np.arange(len(self._slopes)) if self._code is None else np.array([self._code])
         effects = (self._coefficients(code, slice(None)) * spreads for code in codes)
-        chosen = [np.append(largest(own, count), largest(-own, count)[::-1]) for own in effects]
+        chosen = [both_ends(own, count) for own in effects]
         codes, positions = np.repeat(codes, list(map(len, chosen))), np.concatenate(chosen)
         coefficients = self._coefficients(codes, positions)
         return pl.DataFrame(
