@@ -1,0 +1,163 @@
+"""One fit, by maximum likelihood or by Firth's method, and the questions that need its rows."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from logitkit.arrays import Booleans, Floats, Integers
+from logitkit.data.finite import refuse_non_finite
+from logitkit.errors import InputError
+from logitkit.inference.dependence import changed_by, find_dependence
+from logitkit.inference.estimate import Estimate
+from logitkit.inference.firth import Firth
+from logitkit.inference.likelihood import Likelihood, Spot, Surface, invert
+from logitkit.inference.minimising import Minimum, Walk, newton
+from logitkit.inference.profiles import profile_end, rise_when_zero
+from logitkit.inference.sample import Sample
+from logitkit.inference.sandwich import Units, sandwich
+from logitkit.inference.separation import Separation, maximise
+from logitkit.kernels.threads import in_parallel
+from logitkit.problem.coordinates import Coordinates
+from logitkit.problem.penalty import Penalty
+from logitkit.solvers.fitter import Fitter
+from logitkit.solvers.settings import SolverSettings
+
+# With fewer cells, Newton's method is done before the engine's solver has saved a Hessian.
+_ENGINE_START_CELLS = 100_000
+_ENGINE_START_STEPS = 30
+# With fewer, threads only wait for each other's turn at the interpreter.
+_THREADED_CELLS = 50_000
+_FIRTH_SETTLED = 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Collinear:
+    term: int
+    partners: Integers
+    """The terms of which it is a combination. The intercept's is the number of terms."""
+
+
+class Analysis:
+    """`order` lists the terms; of a collinear set, the last in it is left out."""
+
+    def __init__(self, sample: Sample, order: Integers, firth: bool) -> None:
+        self.firth = firth
+        self.likelihood, self.collinear = _without_collinear(sample, order)
+        if not len(self.likelihood.layout.free):
+            raise InputError(
+                "There is nothing to estimate: the model has no term and no intercept."
+            )
+        self.separation: Separation | None = None
+        self._fitted = self.likelihood
+        if firth:
+            self._surface: Surface = Firth(self.likelihood)
+            self.best = self._fit_firth()
+        else:
+            self._fitted, self.best, self.separation = maximise(self.likelihood, self._start(1e-12))
+            self._surface = self._fitted
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self.likelihood.layout.free)
+
+    @property
+    def loss(self) -> float:
+        """Minus the log likelihood, without any penalty."""
+        spot = self.best.spot
+        return self.likelihood.evaluate(spot.theta).value if self.firth else spot.value
+
+    @cached_property
+    def null_loss(self) -> float:
+        """The same for the model with only the intercept, if there is one, and the offsets."""
+        sample = self.likelihood.sample
+        if sample.intercept and sample.offsets is None:
+            totals = self.likelihood.dataset.class_totals
+            return float(totals @ np.log(totals.sum() / totals))
+        return self._lowest_without(np.arange(len(self.likelihood.layout.centre)))
+
+    def estimate(self, units: Units | None) -> Estimate:
+        best = self.best
+        covariance = best.inverse if units is None else sandwich(self._fitted, best, units)
+        flat = None if self.separation is None else self.separation.flat
+        return Estimate(self._fitted.layout, best.spot.theta, covariance, flat)
+
+    def likelihood_ratio(self, terms: Integers) -> tuple[float, int]:
+        """The statistic for leaving the terms out, and its degrees of freedom."""
+        held = np.isin(self.likelihood.layout.free_terms, terms)
+        if not held.any():
+            return math.nan, 0
+        if self.firth:
+            origin = self._surface.evaluate(np.where(held, 0.0, self.likelihood.base_rates()))
+            rise = rise_when_zero(self._surface, self.best, np.eye(len(held))[held], origin)
+        elif len(terms) == len(self.likelihood.layout.centre):
+            rise = self.null_loss - self.best.spot.value
+        else:
+            rise = self._lowest_without(terms) - self.best.spot.value
+        return 2 * float(np.maximum(rise, 0.0)), int(held.sum())
+
+    def profile(self, contrasts: Floats, critical: float) -> Floats:
+        """For each contrast: its interval's ends and, for Firth's fit, the test statistic for 0."""
+        surface, best = self._surface, self.best
+        origin = surface.evaluate(np.zeros(contrasts.shape[1]))
+
+        def work(contrast: Floats) -> list[float]:
+            ends = [
+                side * profile_end(surface, best, side * contrast, critical) for side in (-1, 1)
+            ]
+            rise = rise_when_zero(surface, best, contrast[None], origin) if self.firth else math.nan
+            return [*ends, 2 * rise]
+
+        is_large = len(self.likelihood.sample.labels) * contrasts.shape[1] > _THREADED_CELLS
+        found = in_parallel(work, list(contrasts)) if is_large else list(map(work, contrasts))
+        return np.reshape(found, (-1, 3))
+
+    def _lowest_without(self, terms: Integers) -> float:
+        smaller = self.likelihood.keeping(~np.isin(self.likelihood.layout.free_terms, terms))
+        return newton(smaller, smaller.base_rates()).spot.value
+
+    def _start(self, tol: float) -> Floats:
+        likelihood, sample = self.likelihood, self.likelihood.sample
+        # The engine cannot hold a collinear term at zero.
+        if len(sample.labels) * self.parameter_count > _ENGINE_START_CELLS and not self.collinear:
+            settings = SolverSettings(
+                tol=tol, max_iter=_ENGINE_START_STEPS, fit_intercept=sample.intercept
+            )
+            solution = Fitter(sample.dataset, Penalty(), settings).solve(math.inf)
+            if solution.converged:
+                coordinates = Coordinates(likelihood.layout.centre, sample.intercept)
+                parameters = coordinates.parameters(solution.coefficients, solution.intercepts)
+                return likelihood.from_parameters(parameters)
+        return likelihood.base_rates()
+
+    def _fit_firth(self) -> Minimum:
+        surface = self._surface
+        start: Spot = surface.evaluate(self._start(1e-5))
+        if not math.isfinite(start.value):
+            start = surface.evaluate(self.likelihood.base_rates())
+        walk = Walk(surface, start, invert(surface.information(start.theta)))
+        converged = walk.settle(_FIRTH_SETTLED) and math.isfinite(walk.spot.value)
+        information = surface.information(walk.spot.theta)
+        return Minimum(walk.spot, information, invert(information), converged)
+
+
+def _without_collinear(sample: Sample, order: Integers) -> tuple[Likelihood, list[Collinear]]:
+    # At zero, the information of two classes without offsets is the plain matrix of products.
+    plain = Likelihood(
+        replace(sample, labels=sample.labels.clip(0, 1), class_count=2, offsets=None)
+    )
+    terms, intercept = plain.layout.free, len(order)
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = plain.information(np.zeros(len(terms)))
+    if not np.isfinite(products).all():
+        refuse_non_finite(sample.dataset)
+    dependence = find_dependence(products, np.append(terms[intercept:], order))
+    likelihood = Likelihood(sample)
+    dependent = terms[~dependence.independent]
+    involved: Booleans = changed_by(dependence.flat, plain.layout.contrasts())
+    involved[dependent] = False
+    collinear = [
+        Collinear(int(term), np.flatnonzero(involved[:, at])) for at, term in enumerate(dependent)
+    ]
+    return likelihood.keeping(~np.isin(likelihood.layout.free_terms, dependent)), collinear

@@ -1,0 +1,58 @@
+"""Profile likelihoods: the ends of intervals, and the price of holding parameters at zero."""
+
+import math
+
+import numpy as np
+
+from logitkit.arrays import Floats
+from logitkit.inference.likelihood import Spot, Surface, invert
+from logitkit.inference.minimising import Minimum, Walk, constrained_moves
+
+_MOST_JUMPS = 100
+# The quadratic model makes up the last step, so these leave errors near 1e-8 standard errors.
+_SETTLED = 1e-7
+_CLOSE = 3e-4
+_ROUGHLY_SETTLED = 1e-2
+# A jump that lands this many times too high has left the valley that is to be followed.
+_OVERSHOOT = 10.0
+
+
+def profile_end(surface: Surface, best: Minimum, contrast: Floats, critical: float) -> float:
+    """The largest `contrast @ theta` whose signed root deviance is `critical`; NaN if not found."""
+    error, target = math.sqrt(contrast @ best.inverse @ contrast), critical**2 / 2
+    walk = Walk(surface, best.spot, best.inverse, contrast[None])
+    inside, outside, distance, change = 0.0, math.inf, 0.0, critical * error
+    for _ in range(_MOST_JUMPS):
+        landing = surface.evaluate(walk.spot.theta + walk.step + change * walk.tangents[:, 0])
+        if not landing.value - best.spot.value < _OVERSHOOT * (target + 1):
+            change /= 2
+            walk.settle(_SETTLED)
+            continue
+        walk.move_to(landing)
+        distance += change
+        walk.settle(_ROUGHLY_SETTLED)
+        height, slope = max(walk.lowest - best.spot.value, 0.0), float(walk.slopes[0])
+        # Newton's method on the signed root, which is nearly straight.
+        root = math.sqrt(2 * height)
+        change = (critical - root) * root / slope if slope > 0 and root > 0 else math.inf
+        if abs(change) < _CLOSE * error and walk.promised < _SETTLED:
+            return float(contrast @ best.spot.theta) + distance + change
+        if abs(height - target) > 100 * walk.promised:
+            inside, outside = (distance, outside) if height < target else (inside, distance)
+        if not inside <= distance + change <= min(outside, 3 * distance):
+            change = min((inside + outside) / 2, 3 * distance) - distance
+    return math.nan
+
+
+def rise_when_zero(surface: Surface, best: Minimum, constraints: Floats, origin: Spot) -> float:
+    """How far the minimum rises when `constraints @ theta` must be 0, as it is at `origin`."""
+    theta, inverse = best.spot.theta, best.inverse
+    start = surface.evaluate(
+        theta - constrained_moves(inverse, constraints) @ (constraints @ theta)
+    )
+    if not start.value < origin.value:
+        start, inverse = origin, invert(surface.information(origin.theta))
+    walk = Walk(surface, start, inverse, constraints)
+    return (
+        float(np.maximum(walk.lowest - best.spot.value, 0)) if walk.settle(_SETTLED) else math.nan
+    )

@@ -1,0 +1,1 @@
+"""`logitkit.infer`: from a table or from arrays to named estimates, intervals and tests."""
