@@ -115,6 +115,41 @@ def test_predictions_are_the_models_in_order(run, frame):
     assert Path("p.csv").read_text() == out
 
 
+def test_a_threshold_is_saved_and_can_be_overruled(run):
+    out, _ = run(*FIT, "--model", "m.logit", "--threshold", "recall=0.95")
+    threshold = logitkit.load("m.logit").threshold
+    assert f"yes is predicted from a probability of {threshold:g} up" in out
+    for options, expected in (((), threshold), (("--threshold", "0.8"), 0.8)):
+        table = pl.read_csv(run("predict", "m.logit", "data.csv", *options)[0].encode())
+        assert (table["prediction"] == "yes").equals(table["p_yes"] >= expected)
+        assert f"threshold {expected:g}" in run("evaluate", "m.logit", "data.csv", *options)[0]
+
+
+def test_explanations_come_as_text_csv_and_json(run, frame):
+    frame.rename({"x": "=x\x07"}).write_csv("data.csv")
+    run(*FIT, "--model", "m.logit")
+    lines = run("explain", "m.logit")[0].splitlines()
+    assert [line.split()[-1] for line in lines] == [
+        *("yes", "term", r"=x\x07", "colour=red", "colour=blue")
+    ]
+    chances = logitkit.load("m.logit").predict_proba("data.csv")[:, 1]
+    out, _ = run("explain", "m.logit", "data.csv")
+    assert f"Row 200: yes has probability {chances[-1]:.4f}" in out
+    assert out.replace("\n", "").isprintable()
+    parts = pl.read_csv(run("explain", "m.logit", "data.csv", "--output", "-")[0].encode())
+    assert "'=x\x07" in parts["term"]
+    sums = np.bincount(parts["row"] - 1, parts["contribution"])
+    np.testing.assert_allclose(sums, np.log(chances / (1 - chances)))
+    listed = json.loads(run("explain", "m.logit", "data.csv", "--json", "--top", "all")[0])
+    assert [part["contribution"] for part in listed] == parts["contribution"].to_list()
+
+
+def test_a_long_path_is_thinned_but_keeps_its_choice(run):
+    out, _ = run(*FIT, "--C", ",".join(map(str, np.geomspace(1e-3, 1e3, 40))))
+    assert re.search(r"1[12] of 40 penalties", out)
+    assert sum(line.endswith("*") for line in out.splitlines()) == 1
+
+
 def test_parts_folders_and_reading_options_give_the_same_fit(run, frame):
     Path("parts").mkdir()
     for number, part in enumerate(frame.iter_slices(100)):
@@ -142,6 +177,18 @@ def test_parts_folders_and_reading_options_give_the_same_fit(run, frame):
         ("predict m.logit data.csv --keep x,x --output old", "two columns named 'x'"),
         ("predict m.logit old --output data.csv", "old"),
         ("evaluate absent.logit data.csv", "absent.logit"),
+        ("fit data.csv --target y --report data.csv", "overwrite an input"),
+        ("fit data.csv --target y --model old --report ./old", "Two outputs"),
+        ("fit data.csv --target y --mistakes --model old", "Add --report"),
+        ("fit data.csv --target y --C 1 --validation 0 --mistakes --report old", "held-out"),
+        ("fit data.csv --target y --threshold 1.5 --report old", "between 0 and 1"),
+        ("predict m.logit data.csv --threshold best --output old", "f1, accuracy"),
+        ("explain m.logit --top 0 --output old", "--top"),
+        ("explain m.logit --top some", "--top"),
+        ("explain m.logit --label maybe --output old", "'no', 'yes'"),
+        ("explain m.logit --separator ;", "Give DATA"),
+        ("explain m.logit --json --output old", "not both"),
+        ("explain m.logit data.csv --output data.csv", "overwrite an input"),
     ],
 )
 def test_bad_input_gives_one_message_and_changes_no_file(run, arguments, message):
@@ -179,11 +226,13 @@ def test_users_text_is_no_formula_in_csv_and_numbers_stay_numbers(run, frame):
     assert {row[1] for row in rows} == {"'=cmd", "-1"}
 
 
-def test_the_demo_shows_its_command_and_leaves_nothing_behind(run):
+def test_the_demo_shows_its_command_and_leaves_only_its_report(run):
     out, _ = run("demo")
     assert "$ logitkit fit breast_cancer.csv --target diagnosis" in out
     assert "modelling malignant (212) against benign (357)" in out
-    assert [path.name for path in Path().iterdir()] == ["data.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "logitkit-demo.html"]
+    assert Path("logitkit-demo.html").absolute().as_uri() in out
+    assert "far better than always guessing" in Path("logitkit-demo.html").read_text("utf-8")
 
 
 def test_compiling_is_announced_once(capsys):

@@ -1,6 +1,7 @@
 """Which classes are taken for which."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,7 +30,7 @@ def confusion_matrix(totals: ArrayLike, names: Sequence[object], *, ax: Axes | N
     ax.pcolormesh(edges, edges, shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
     ax.set_ylim(edges[-1], edges[0])
     labels = [shortened(name, 34) for name in names]
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     is_crowded = len(labels) * max(map(len, labels)) > 40
     ax.set_xticks(range(len(names)), labels, size=9, **AS_TEXT, **(slant if is_crowded else {}))
     ax.set_yticks(range(len(names)), labels, size=9, **AS_TEXT)

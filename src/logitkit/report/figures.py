@@ -35,10 +35,10 @@ def path_figures(fit: FitRecord) -> dict[str, Picture]:
     if trace is None or not trace.effects.any():
         return figures
     codes, positions = np.divmod(trace.positions, fit.slopes.shape[1])
-    names = [shortened(term, 22 if fit.is_binary else 14) for term in short_terms(fit, positions)]
-    if not fit.is_binary:
-        classes = (shortened(legible(fit.classes[code]), 11) for code in codes)
-        names = [f"{term} → {name}" for term, name in zip(names, classes, strict=True)]
+    names = [shortened(term, 22) for term in short_terms(fit, positions)]
+    if 2 < len(fit.classes) <= _MOST_CHARTED_CLASSES:
+        classes = (shortened(legible(fit.classes[code]), 10) for code in codes)
+        names = [f"{shortened(term, 15)} → {to}" for term, to in zip(names, classes, strict=True)]
 
     def draw(ax: Axes) -> None:
         coefficient_path(trace.Cs, trace.effects, names, top=_NAMED_LINES, chosen=fit.C, ax=ax)
@@ -50,14 +50,20 @@ def path_figures(fit: FitRecord) -> dict[str, Picture]:
 def term_figures(fit: FitRecord) -> list[tuple[str, Picture]]:
     """For two classes, the terms towards each. For a few, each class's terms both ways."""
 
+    reach = 1.05 * np.abs(fit.effects).max(initial=0)
+
     def bars(effects: Floats, count: int) -> Picture:
         chosen = both_ends(effects, count)
-        return picture(
-            lambda ax: strongest_terms(
-                effects[chosen], short_terms(fit, chosen), top=count, effect_name=_EFFECT, ax=ax
-            ),
-            height=0.8 + 0.23 * len(chosen),
-        )
+        own, names = effects[chosen], short_terms(fit, chosen)
+
+        def draw(ax: Axes) -> None:
+            strongest_terms(own, names, top=count, effect_name=_EFFECT, ax=ax)
+            # One scale for all the pictures, and the strongest term on top.
+            ax.set_xlim(-reach * (own[-1] < 0), reach * (own[0] > 0))
+            if own[0] < 0:
+                ax.invert_yaxis()
+
+        return picture(draw, height=0.8 + 0.23 * len(chosen))
 
     if fit.is_binary:
         [effects], sides = fit.effects, (np.maximum, np.minimum)

@@ -96,8 +96,8 @@ def list_class_scores(fit: FitRecord, held_out: Assessment) -> Listing:
     return {
         "Class": [legible(fit.classes[code]) for code in order],
         "Weight" if fit.is_weighted else "Rows": scores.support[order].round(2).tolist(),
-        "Precision": _rounded(scores.precision[order]),
-        "Recall": _rounded(scores.recall[order]),
+        "Precision": _rounded(scores.precision[order].round(4)),
+        "Recall": _rounded(scores.recall[order].round(4)),
     }
 
 

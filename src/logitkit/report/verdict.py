@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 def judge(fit: FitRecord) -> Verdict:
     loss, accuracy = (fit.scores[name] or 0.0 for name in ("log_loss", "accuracy"))
     guessing = _guessing(fit.class_shares, _judged_shares(fit))
-    guess = f"always answering “{fit.classes[fit.class_shares.argmax()]}”"
+    guess = f"always answering “{fit.classes[int(fit.class_shares.argmax())]}”"
     if fit.is_balanced:
         present = np.count_nonzero(_judged_shares(fit))
         guessing = {"log_loss": math.log(len(fit.classes)), "accuracy": 1 / present}
@@ -77,7 +77,8 @@ def _rows(fit: FitRecord) -> tuple[str, str]:
         return "On which rows.", "Those it was trained on, so expect it to do worse on new ones."
     grounds = f"{fit.validation}."
     if fit.validation_method != "file":
-        grounds = f"{count_of(fit.validation_rows, 'row')}, held out by {grounds}"
+        how = grounds.replace(", then refitted", "; the model was then refitted")
+        grounds = f"{count_of(fit.validation_rows, 'row')}, held out by {how}"
     if len(fit.path.Cs) > 1:
         grounds += " The same rows chose the penalty, so the scores are slightly optimistic."
     return "On which rows.", grounds
@@ -88,9 +89,9 @@ def _overfit(fit: FitRecord, loss: float, base: float) -> tuple[str, str]:
         return "Whether it overfits is unknown.", "That takes held-out rows."
     gap, gain = loss - fit.training_loss, base - fit.training_loss
     grounds = f"Log loss is {fit.training_loss:.4f} on training rows and {loss:.4f} on held-out."
-    if gap <= max(_SLIGHT_OVERFIT * gain, 0.01 * base):
+    if gap <= max(_SLIGHT_OVERFIT * min(gain, loss), 0.01 * base):
         return "It does not overfit.", grounds
-    if gap <= _CLEAR_OVERFIT * gain:
+    if gap <= _CLEAR_OVERFIT * gain and loss <= 2 * fit.training_loss:
         return "It overfits slightly.", grounds
     return (
         "It overfits.",
@@ -139,6 +140,5 @@ def _tiles(fit: FitRecord) -> list[Tile]:
     ):
         value = scores.get(key, scores.get(f"macro_{key}"))
         if value is not None and not math.isnan(value):
-            heading = name if key in scores else f"{name} (macro)"
-            tiles.append(Tile(heading, format(value, form), format(guessing[key], form)))
+            tiles.append(Tile(name, format(value, form), format(guessing[key], form)))
     return tiles

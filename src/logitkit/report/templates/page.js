@@ -4,17 +4,18 @@ const PAGE_ROWS = 20;
 const dataOf = (element) => JSON.parse(element.querySelector("script").textContent);
 const count = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
 
-function written(value) {
+function written(value, isCount) {
   if (value === null) return "–";
-  const size = Math.abs(value);
-  if (Number.isInteger(value) && size < 1e9) return count(value).replace("-", "−");
-  return (size < 1e-4 ? value.toExponential(3) : value.toPrecision(4)).replaceAll("-", "−");
+  if (isCount || value === 0) return count(value).replace("-", "−");
+  const digits = Math.abs(value) < 1e-4 ? value.toExponential(3) : value.toPrecision(4);
+  return digits.replaceAll("-", "−");
 }
 
 // Only one page of rows is ever in the document, so the number of rows hardly matters.
 function browse(element) {
   const columns = dataOf(element);
   const isText = columns.map((column) => typeof column[0] === "string");
+  const isCount = columns.map((column) => column.every((value) => value % 1 === 0));
   const texts = columns.filter((_, at) => isText[at]);
   const order = columns[0].map((_, row) => row);
   const searched = order.map((row) => texts.map((each) => each[row]).join(" ").toLowerCase());
@@ -33,7 +34,7 @@ function browse(element) {
       const line = body.insertRow();
       columns.forEach((column, at) => {
         const cell = line.insertCell();
-        cell.textContent = isText[at] ? column[row] : written(column[row]);
+        cell.textContent = isText[at] ? column[row] : written(column[row], isCount[at]);
         cell.classList.toggle("number", !isText[at]);
       });
     }
