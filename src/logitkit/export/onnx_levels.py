@@ -22,8 +22,8 @@ from logitkit.export.spellings import (
 from logitkit.tables.levels import LevelColumn
 
 UNSEEN, IN_DOUBT = 0, -1
-# RE2 refuses a pattern that compiles to more than a few megabytes.
-_LONGEST_PATTERN = 100_000
+# RE2 gives each pattern a few megabytes. Past them it is slow and writes to standard error.
+_LONGEST_PATTERN = 15_000
 
 
 def read_level(graph: Graph, column: LevelColumn) -> str:
@@ -57,10 +57,13 @@ def _match(graph: Graph, cells: str, column: LevelColumn, spellings: Spellings) 
         cells = _without_exponent(graph, cells)
     terms = neither = graph.constant(UNSEEN)
     for group in _in_groups(column, patterns):
+        # Neighbouring terms share their high digits, which then take one match together.
+        worths: dict[str, int] = defaultdict(int)
         for bit in (1 << digit for digit in range(column.term_count.bit_length())):
             if chosen := [pattern for pattern, term in group if term & bit]:
-                is_set = matches(patterns.padded("|".join(chosen)))
-                terms = graph.add("Add", terms, choose(is_set, bit, neither))
+                worths[patterns.padded("|".join(chosen))] += bit
+        for pattern, worth in worths.items():
+            terms = graph.add("Add", terms, choose(matches(pattern), worth, neither))
     if spellings.has_numbers:
         terms = choose(matches(patterns.with_exponent()), IN_DOUBT, terms)
 

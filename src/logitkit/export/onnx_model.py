@@ -1,6 +1,7 @@
 """The ONNX graph of a model: from one input for each column to labels and probabilities."""
 
 import json
+from collections.abc import Container
 from importlib.metadata import version
 
 import numpy as np
@@ -61,7 +62,7 @@ def serialise(parts: Parts) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _unlike(name: str, taken: dict[str, int]) -> str:
+def _unlike(name: str, taken: Container[str]) -> str:
     return _unlike(name + "_", taken) if name in taken else name
 
 

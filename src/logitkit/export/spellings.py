@@ -43,7 +43,7 @@ class Spellings:
 def find_spellings(column: LevelColumn) -> Spellings:
     keys, folds = column.positions, _folds()
     numerals = [key for key in keys if _NUMERAL.fullmatch(key)]
-    letters = set("".join(keys)) | set(" .") | set("+-,e0" * bool(numerals))
+    letters = set("".join(keys)) | set(" .'-") | set("+,e0" * bool(numerals))
     foreign = sorted(letters - set(PRINTABLE_ASCII))
 
     usual = {*_BLANKS, *"’−İ", *"".join(column.spellings), *"".join(map(str.upper, foreign))}
@@ -108,7 +108,7 @@ def _able_to_form(letters: list[str]) -> set[str]:
     """The characters that may end up in a word of ASCII and `letters`, but for ASCII's own."""
     pieces = set(letters) | ({"σ"} if "ς" in letters else set())
     for letter in letters:
-        base, *marks = _decomposed(letter)
+        base, *marks = list(_decomposed(letter))
         partial = (unicodedata.normalize("NFC", base + mark) for mark in marks)
         pieces |= {base, *marks, *"".join(partial)}
     allowed = pieces | set(PRINTABLE_ASCII)

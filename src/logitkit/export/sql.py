@@ -19,7 +19,9 @@ _MOST_COEFFICIENTS = 1_000_000
 # PostgreSQL stops when exp rounds to 0.
 _LOWEST_EXPONENT = -700
 _RIVALS = 8
-# Keeps an engine from pasting each step into the next, which would multiply the work.
+# Keeps an engine from pasting each step into the next, which would multiply the work. As a
+# subquery, the limit also lowers PostgreSQL's estimate of the cost, so that it does not compile
+# the query to machine code, which takes seconds for every few columns.
 _FENCE = "LIMIT (SELECT 4000000000000000000) OFFSET 0"
 
 
@@ -42,8 +44,8 @@ def to_sql(model: Model, table: str | Sequence[str] = "data", keep: Sequence[str
     _check_size(parts, len(inputs))
 
     kept = {f"kept{at}": _source(name) for at, name in enumerate(keep, 1)}
-    first, *later = [*_read_columns(parts), _score(parts), *_softmax(len(parts.classes))]
-    steps = [kept | first, *(_carry(kept) | step for step in later)]
+    steps = [*_read_columns(parts), _score(parts), *_softmax(len(parts.classes))]
+    steps = [(_carry(kept) if at else kept) | step for at, step in enumerate(steps)]
     _check_width(max(len(outputs), *map(len, steps)), len(inputs), len(parts.classes))
     results = zip(map(identifier, outputs), [*kept, *_results(parts)], strict=True)
     return _write(dict(results), steps, path)
@@ -60,7 +62,7 @@ def _check_distinct(names: list[str], opening: str, cure: str) -> None:
     counts = Counter(name.encode().lower() for name in names)
     if alike := [name for name in names if counts[name.encode().lower()] > 1]:
         raise InputError(
-            f"{opening} two columns that SQL takes for {quote(alike[0])}, as it ignores case. {cure}"
+            f"{opening} two columns that SQL takes for {quote(alike[0])}, ignoring case. {cure}"
         )
 
 

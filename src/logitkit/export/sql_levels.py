@@ -23,8 +23,8 @@ _BOOLEANS = (("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"), ("1", "0"
 def read_level(column: LevelColumn, source: str, name: str) -> list[Step]:
     """Steps that end in the term `name`: one past the last if unseen, and NULL if in doubt."""
     spellings, key = find_spellings(column), f"{name}_key"
-    expected = spellings.exact | _stored_forms(column)
-    cell = f"coalesce({as_text(source)}, '')"
+    expected = spellings.exact | _boolean_forms(column.positions) | _float_forms(column)
+    cell = f"coalesce(trim({as_text(source)}), '')"
     # An expected cell leaves NULL as its key, which costs the later steps next to nothing.
     steps = [
         {key: cell},
@@ -36,26 +36,35 @@ def read_level(column: LevelColumn, source: str, name: str) -> list[Step]:
     return [*steps, {name: case({f"{key} IS NULL": name}, term)}]
 
 
-def _stored_forms(column: LevelColumn) -> dict[str, int]:
-    """The text that a level turns into when a database holds it in a type of its own."""
-    positions, forms = column.positions, {}
+def _boolean_forms(positions: dict[str, int]) -> dict[str, int]:
+    """The text that levels turn into when a database holds them as booleans."""
+    forms: dict[str, int] = {}
     for pair in _BOOLEANS:
         if positions.keys() <= {*pair, ""}:
             # SQLite's booleans are 1 and 0.
             stored = ("1", "0") if pair == _BOOLEANS[0] else _BOOLEANS[0]
             known = zip(stored, pair, strict=True)
             forms |= {form: positions[key] for form, key in known if key in positions}
-    for key, position in positions.items():
-        # SQLite writes only 15 digits of a float.
-        if "." in key and NUMBER_KEY.fullmatch(key) and key == repr(float(key)):
-            short = f"{float(key):.15g}"
-            if short == key:
-                continue
-            if short in positions or forms.setdefault(short, position) != position:
-                raise InputError(
-                    f"Column {quote(column.name)} has levels near {short} that differ only after "
-                    "15 digits, which SQLite cannot tell apart. Round them and fit again."
-                )
+    return forms
+
+
+def _float_forms(column: LevelColumn) -> dict[str, int]:
+    """The text that levels turn into when a database holds them as floats."""
+    positions, forms = column.positions, {}
+    numbers = [key for key in positions if NUMBER_KEY.fullmatch(key)]
+    if "" in positions and len(numbers) == len(positions) - 1:
+        forms = dict.fromkeys(("nan", "NaN"), positions[""])
+    for key in numbers:
+        # SQLite writes only 15 digits.
+        short = repr(float(f"{float(key):.15g}"))
+        if key != repr(float(key)) or key == short:
+            continue
+        is_level = short.removesuffix(".0") in positions
+        if is_level or forms.setdefault(short, positions[key]) != positions[key]:
+            raise InputError(
+                f"Column {quote(column.name)} has levels near {short} that differ only after "
+                "15 digits, which SQLite cannot tell apart. Round them and fit again."
+            )
     return forms
 
 
