@@ -15,7 +15,8 @@ from benchmarks.worker import Run
 
 PACKAGES = (
     *("logitkit", "numba", "numpy", "scipy", "polars", "pandas"),
-    *("scikit-learn", "liblinear-multicore", "glum", "cyanure"),
+    *("scikit-learn", "liblinear-multicore", "glum", "cyanure", "skglm"),
+    *("statsmodels", "firthmodels", "dask"),
 )
 
 

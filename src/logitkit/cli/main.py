@@ -21,7 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-for name in ("demo", "fit", "predict", "evaluate"):
+for name in ("demo", "fit", "predict", "evaluate", "explain", "infer", "export"):
     app.command()(getattr(import_module(f"logitkit.cli.commands.{name}"), name))
 
 

@@ -32,6 +32,8 @@ class Matrix:
         self.column_count: int = self.dense_count + (0 if sparse is None else sparse.shape[1])
         self.stored_count = 0 if self.sparse is None else int(self.sparse[2][-1])
         self._centre = np.zeros(self.dense_count)
+        # The matrix that this one was shifted from, if any.
+        self.original: Matrix | None = None
 
     def split(self, rows: Rows, width: int) -> list[Rows]:
         """One run of rows for each thread that is worth waking."""
@@ -53,9 +55,7 @@ class Matrix:
             start, stop = part
             space = passes.workspace(self.dense_count, width)
             run = _as_run(rows[start:stop])
-            passes.fill_scores(
-                *self._parts(), run, by_column, intercepts, space, result[start:stop]
-            )
+            passes.fill_scores(*self.parts(), run, by_column, intercepts, space, result[start:stop])
 
         in_parallel(fill, even_ranges(len(rows), len(self.split(rows, width))))
         return result
@@ -73,7 +73,7 @@ class Matrix:
         length, width = parameters.shape
         sums = np.zeros((planes, length + BLOCK, width))
         loss = passes.add_loss_sums(
-            *self._parts(),
+            *self.parts(),
             _as_run(rows),
             labels,
             weights,
@@ -124,7 +124,7 @@ class Matrix:
     def row_sizes(self, rows: Integers, column_weights: Floats) -> Floats:
         """Each row's weighted sum of squares."""
         sizes = np.empty(len(rows))
-        gram.fill_row_sizes(*self._parts(), rows, column_weights, sizes)
+        gram.fill_row_sizes(*self.parts(), rows, column_weights, sizes)
         return sizes
 
     def row(self, row: int) -> Floats:
@@ -156,6 +156,7 @@ class Matrix:
     def shifted(self, centre: Floats) -> "Matrix":
         """X - centre, for a centre from `typical_row`. Dense rows are moved as they are read."""
         moved = copy(self)
+        moved.original = self.original or self
         moved._centre = self._centre + centre[: self.dense_count]
         sparse_centre = centre[self.dense_count :]
         if self.sparse is not None and sparse_centre.any():
@@ -182,7 +183,8 @@ class Matrix:
         full = counts[candidates] == self.row_count
         return candidates[full].astype(np.int64), seen[full]
 
-    def _parts(self) -> tuple[Array | None, Floats, tuple[Array, Array, Array] | None]:
+    def parts(self) -> tuple[Array | None, Floats, tuple[Array, Array, Array] | None]:
+        """The dense columns, their centre and the sparse columns, as kernels take them."""
         return self.dense, self._centre, self.sparse
 
 

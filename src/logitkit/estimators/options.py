@@ -11,8 +11,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from logitkit.arrays import Floats
+from logitkit.data.dataset import Dataset
 from logitkit.errors import InputError, LogitkitWarning
 from logitkit.problem.penalty import Penalty
+from logitkit.selection.spread import column_variances
 from logitkit.solvers.settings import SolverSettings
 
 # They name methods, not problems, and "auto" reaches the optimum that each of them aims for.
@@ -41,8 +43,8 @@ def solver_settings(estimator: Any) -> SolverSettings:
         if estimator.max_iter is None
         else int(number(estimator.max_iter, "max_iter")),
         fit_intercept=bool(estimator.fit_intercept),
-        step_size=getattr(estimator, "step_size", None),
-        batch_size=getattr(estimator, "batch_size", None),
+        step_size=estimator.step_size,
+        batch_size=estimator.batch_size,
         seed=None if seed is None else int(seed),
         on_iteration=_print_iteration if estimator.verbose else None,
     )
@@ -65,7 +67,7 @@ def named_penalty(name: Any, C: Any, l1_ratio: Any) -> tuple[float, float]:
     return meant
 
 
-def penalty_shape(estimator: Any, l1_ratio: float) -> Penalty:
+def penalty_shape(estimator: Any, l1_ratio: float, dataset: Dataset) -> Penalty:
     """Call after the estimator has seen X, since columns may be given by name."""
     factors = lower = upper = None
     if estimator.penalty_factor is not None:
@@ -85,7 +87,25 @@ def penalty_shape(estimator: Any, l1_ratio: float) -> Penalty:
             ) from None
         lower = _per_column(estimator, lows, -math.inf, "bounds")
         upper = _per_column(estimator, highs, math.inf, "bounds")
-    return Penalty(l1_ratio, factors, lower=lower, upper=upper)
+    scales = None
+    if estimator.standardize:
+        with np.errstate(invalid="ignore", over="ignore"):  # The fit reports such cells.
+            variances = column_variances(dataset)
+        scales = np.sqrt(np.where(variances > 0, variances, 1.0))
+    return Penalty(l1_ratio, factors, scales, lower, upper)
+
+
+def count_or_values(Cs: Any) -> int | Floats:
+    if isinstance(Cs, Integral) and int(Cs) > 0:
+        return int(Cs)
+    values = np.asarray(Cs)
+    if (
+        values.ndim != 1
+        or values.dtype.kind not in "iuf"
+        or not (len(values) and (values > 0).all())
+    ):
+        raise InputError(f"Cs must be a count, or a list of numbers above zero, not {Cs!r}.")
+    return values.astype(np.float64)
 
 
 def number(value: Any, name: str) -> float:

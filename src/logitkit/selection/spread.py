@@ -1,22 +1,23 @@
 """How much each column varies, which sets the scale of a useful penalty."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from logitkit.arrays import Floats
-from logitkit.data.dataset import MemoryDataset
-from logitkit.problem.objective import Objective
+from logitkit.data.dataset import Block, Dataset
+from logitkit.kernels.compiling import read_only
 
 
-def column_variances(dataset: MemoryDataset) -> Floats:
+def column_variances(dataset: Dataset) -> Floats:
     """Each column's weighted variance, from one pass."""
-    # With no coefficients and no offsets, a row's curvature is its weight times a constant.
-    block = dataset.block
-    plain = MemoryDataset(
-        block.matrix, block.labels, dataset.class_count, block.weights, rows=block.rows
-    )
-    zeros = np.zeros((dataset.column_count + 1, dataset.width))
-    moments = Objective(plain.centred()[0], zeros[:, :1], True).evaluate(zeros, True).moments
-    assert moments is not None
-    means, mean_squares = moments[:, :-1, 0] / moments[0, -1, 0]
+    (moments,) = dataset.centred()[0].add_up(_moments)
+    means, mean_squares = moments[:, :-1] / moments[0, -1]
     variances: Floats = mean_squares - means**2
     return np.where(variances > 1e-12 * mean_squares, variances, 0)
+
+
+def _moments(block: Block) -> tuple[Floats]:
+    # With two classes, no coefficients and no offsets, a row's curvature is a quarter of its weight.
+    plain = replace(block, labels=read_only(np.zeros_like(block.labels)), offsets=None)
+    return (plain.loss_sums(np.zeros((block.matrix.column_count + 1, 1)), 3)[1][1:, :, 0],)

@@ -1,23 +1,35 @@
 """Which solver serves which request."""
 
+from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
 from logitkit.solvers.gradient_descent import GradientDescent
+from logitkit.solvers.plan import choose_plan, first_budget
 from logitkit.solvers.protocol import Solver
+from logitkit.solvers.proximal_model import ProximalModel
 from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.settings import SolverSettings
 from logitkit.solvers.sgd import StochasticDescent
+from logitkit.solvers.smooth_model import SmoothModel
 
 
 def choose_solver(settings: SolverSettings, penalty: Penalty) -> Solver:
     if settings.solver != "auto":
         refuse_unless_smooth(settings, penalty)
         return GradientDescent(settings) if settings.solver == "gd" else StochasticDescent(settings)
-    if not penalty.is_smooth:
-        from logitkit.solvers.proximal_newton import ProximalNewton
+    return QuasiNewton(SmoothModel() if penalty.is_smooth else ProximalModel())
 
-        return ProximalNewton()
-    return QuasiNewton()
+
+def suits_screening(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> bool:
+    """Whether the lasso is better fitted column by column than through a Hessian."""
+    if not penalty.l1_ratio or settings.solver != "auto" or not isinstance(dataset, MemoryDataset):
+        return False
+    import os
+
+    if "SCREEN" in os.environ:
+        return os.environ["SCREEN"] == "1"
+    is_tall = dataset.row_count >= 5 * dataset.column_count
+    return not is_tall or choose_plan(dataset, first_budget(dataset)).has_tail
 
 
 def refuse_unless_smooth(settings: SolverSettings, penalty: Penalty) -> None:

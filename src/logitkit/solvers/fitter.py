@@ -1,20 +1,22 @@
 """The driver: it picks a solver, says when it is done, and carries warm starts along a path."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from logitkit.arrays import Floats
-from logitkit.data.dataset import Dataset
+from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.data.finite import refuse_non_finite
 from logitkit.errors import InputError
 from logitkit.kernels.threads import serial_blas
 from logitkit.problem.coordinates import Coordinates
-from logitkit.problem.objective import Objective, Point
+from logitkit.problem.objective import Objective
 from logitkit.problem.penalty import Penalty
-from logitkit.solvers.choice import choose_solver
+from logitkit.solvers.choice import choose_solver, suits_screening
 from logitkit.solvers.memory import refuse_oversized
+from logitkit.solvers.screening import Screening
 from logitkit.solvers.settings import SolverSettings
 
 # Sums of doubles cannot show a smaller relative change.
@@ -59,63 +61,107 @@ class Fitter:
         self._coordinates = Coordinates(centre, settings.fit_intercept)
         self._parameters = None if start is None else self._coordinates.parameters(*start)
         self._solver = choose_solver(settings, penalty)
+        self._tol = max(settings.tol, _TIGHTEST_TOL)
+        self._max_iter = settings.max_iter
+        if self._max_iter is None:
+            self._max_iter = self._solver.default_max_iter
+        self._screening: Screening | None = None
 
     def solve(self, C: float) -> Solution:
-        if not C > 0:
-            raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
-        dataset, settings = self._dataset, self._settings
-        objective = self._penalty.objective(dataset, C, settings.fit_intercept)
-        # Trial steps may overflow; the line search then shortens them.
-        with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
-            start = self._parameters
-            if start is None:
-                base_rates = self._coordinates.base_rates(dataset.class_totals)
-                start = self._solver.cold_start(objective, base_rates)
-            point, gap, history, advice = self._iterate(objective, start)
-        self._parameters = point.parameters
-        return Solution(
-            *self._coordinates.coefficients(point.parameters),
-            objective=point.value,
-            converged=advice is None,
-            optimality=gap,
-            iterations=len(history) - 1,
-            history=np.array(history),
-            advice=advice,
-        )
+        [solution] = self.path([C])
+        return solution
 
-    def _iterate(
-        self, objective: Objective, start: Floats
-    ) -> tuple[Point, float, list[float], str | None]:
-        settings = self._settings
-        tol = max(settings.tol, _TIGHTEST_TOL)
-        max_iter = self._solver.default_max_iter if settings.max_iter is None else settings.max_iter
-        history: list[float] = []
+    def path(self, Cs: Sequence[float]) -> Iterator[Solution]:
+        """The solutions in turn. This is quickest from the strongest penalty to the weakest."""
+        for C in Cs:
+            if not C > 0:
+                raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
+        screened = [C for C in Cs if math.inf > C]
+        if not suits_screening(self._settings, self._penalty, self._dataset):
+            screened = []
+        shortcuts = self._screen(screened)
+        for C in Cs:
+            # Trial steps may overflow; the line search then shortens them.
+            with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
+                history, gap, advice = (
+                    next(shortcuts) if screened and math.inf > C else ([], 1.0, None)
+                )
+                if not history or gap > self._tol:
+                    history, gap, advice = self._iterate(C, history[:-1])
+            assert self._parameters is not None
+            yield Solution(
+                *self._coordinates.coefficients(self._parameters),
+                objective=history[-1],
+                converged=advice is None,
+                optimality=gap,
+                iterations=len(history) - 1,
+                history=np.array(history),
+                advice=advice,
+            )
+
+    def _screen(self, Cs: Sequence[float]) -> Iterator[tuple[list[float], float, None]]:
+        """Coordinate descent's history and gap at each C. A gap of 1 leaves the rest to the solver."""
+        start = None
+        if self._screening is None:
+            assert isinstance(self._dataset, MemoryDataset)
+            unit = self._objective(1.0)
+            self._screening = Screening(unit, self._dataset, self._tol, self._max_iter)
+            start = unit.admissible(
+                self._base_rates() if self._parameters is None else self._parameters
+            )
+        for C, (parameters, fit) in zip(Cs, self._screening.path(start, Cs), strict=True):
+            history, height = fit.history, math.inf if fit.is_stuck else fit.height
+            if parameters.shape[1] > 1:
+                objective, unlevelled = self._objective(C), parameters
+                parameters = objective.admissible(unlevelled)
+                saved = objective.penalty(unlevelled) - objective.penalty(parameters)
+                history[-1], height = history[-1] - saved, height + saved
+            self._parameters = parameters
+            is_sound = height <= self._tol * history[-1] and history[-1] > self._vanished()
+            for iteration, value in enumerate(history[: len(history) - (not is_sound)]):
+                self._tell(iteration, value, 1 - (history[-1] - min(height, history[-1])) / value)
+            yield history, height / history[-1] if is_sound else 1.0, None
+
+    def _iterate(self, C: float, history: list[float]) -> tuple[list[float], float, str | None]:
+        objective, start = self._objective(C), self._parameters
+        if start is None:
+            start = self._solver.cold_start(objective, self._base_rates())
         cure = "No lower point could be found. Look for extreme values or nearly equal columns."
-        for point, height in self._solver.iterates(objective, start, tol):
+        for point, height in self._solver.iterates(objective, start, self._tol):
             if math.isnan(height):
                 refuse_non_finite(objective.dataset)
+            self._parameters = point.parameters
             gap = min(height / point.value, 1.0) if point.value else 0.0
             history.append(point.value)
-            if settings.on_iteration is not None:
-                settings.on_iteration(len(history) - 1, point.value, gap)
-            if self._is_separated(objective, point):
-                return point, 1.0, history, _SEPARATED
-            if gap <= tol:
-                return point, gap, history, None
-            if len(history) > max_iter:
-                cure = f"It stopped at max_iter={max_iter}. Raise max_iter."
+            self._tell(len(history) - 1, point.value, gap)
+            if point.value < self._vanished() and objective.has_free_columns:
+                return history, 1.0, _SEPARATED
+            if gap <= self._tol:
+                return history, gap, None
+            if len(history) > self._max_iter:
+                cure = f"It stopped at max_iter={self._max_iter}. Raise max_iter."
                 break
         distance = f"about {gap:.1e}" if gap < 1 else "far"
         advice = (
             f"The fit did not converge: its objective is {distance} above the minimum "
-            f"in relative terms, and tol is {settings.tol:g}. {self._solver.cure() or cure}"
+            f"in relative terms, and tol is {self._settings.tol:g}. {self._solver.cure() or cure}"
         )
-        return point, gap, history, advice
+        return history, gap, advice
 
-    def _is_separated(self, objective: Objective, point: Point) -> bool:
+    def _objective(self, C: float) -> Objective:
+        return self._penalty.objective(self._dataset, C, self._settings.fit_intercept)
+
+    def _base_rates(self) -> Floats:
+        return self._coordinates.base_rates(self._dataset.class_totals)
+
+    def _tell(self, iteration: int, value: float, gap: float) -> None:
+        if self._settings.on_iteration is not None:
+            self._settings.on_iteration(iteration, value, gap)
+
+    def _vanished(self) -> float:
+        """An objective below which the classes count as separated."""
         totals = self._dataset.class_totals
-        vanished = point.value < _SEPARATED_SHARE * (totals.sum() - totals.max() or totals.sum())
-        return bool(vanished and objective.has_free_columns)
+        return _SEPARATED_SHARE * float(totals.sum() - totals.max() or totals.sum())
 
 
 _SEPARATED = (

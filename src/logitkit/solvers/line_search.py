@@ -20,11 +20,11 @@ def backtrack(
     length = min(1.0, _LONGEST * point.value / -slope)
     for _ in range(_TRIALS):
         step = direction if length == 1 else length * direction
-        trial = objective.evaluate(point.parameters + step, with_moments)
+        trial = objective.evaluate(objective.within_bounds(point.parameters + step), with_moments)
         if trial.value <= point.value + _SUFFICIENT_SHARE * length * slope:
             return trial
         # The objective is convex, so a falling slope proves a decrease that rounding may hide.
-        if np.vdot(trial.gradient, direction) < 0:
+        if np.vdot(objective.subgradient(trial), direction) < 0:
             return trial
         excess = trial.value - point.value - length * slope
         parabola_bottom = -slope * length / (2 * excess) if 0 < excess < math.inf else 0.0

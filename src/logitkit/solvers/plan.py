@@ -5,24 +5,33 @@ density alone, so the same data takes the same steps on a fast machine and a slo
 """
 
 from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
+
+from logitkit.arrays import Integers
 from logitkit.data.dataset import Dataset
 
 # Too little to be worth saving.
 UNNOTICED_COST = 1e6
 
+# Plain L-BFGS seldom needs fewer passes than this, so a Hessian that costs less is bought at once.
+_FIRST_BUDGET_PASSES = 30
 _CALL = 40_000
 _ROWS_PER_COLUMN = 8
 _MOST_ENTRIES = 4096**2
+# Each thread's sums, their total, the factor and the copies made on the way.
+_BYTES_PER_ENTRY = 160
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The Hessian on the first `head` columns from about `rows` rows, and its diagonal on the others."""
+    """The Hessian on `head` columns from about `rows` rows, and its diagonal on the tail."""
 
     head: int
     rows: int
     coupled: bool
+    has_tail: bool
     exact: bool
     cost: float
 
@@ -33,36 +42,58 @@ def pass_cost(dataset: Dataset) -> float:
     dense = dataset.dense_count * (0.5 + 0.15 * width)
     sparse = dataset.stored_per_row * (1.8 + 0.5 * width)
     vectors = 20 * dataset.column_count * width
-    return dataset.row_count * (dense + sparse + 8 * width) + vectors + 2 * _CALL
+    return (
+        dataset.row_count * (dense + sparse + 8 * width) + vectors + 2 * _CALL + dataset.round_trip
+    )
 
 
-def choose_plan(dataset: Dataset, budget: float, fewest_rows: int = 0) -> Plan:
-    """The most faithful preconditioner that costs no more than `budget`."""
-    columns, width = dataset.column_count, _width(dataset)
-    for head, coupled in ((columns, True), (columns, False), (dataset.dense_count, False)):
-        if not head or head * head * width * (width if coupled else 1) > _MOST_ENTRIES:
+def first_budget(dataset: Dataset) -> float:
+    return max(_FIRST_BUDGET_PASSES * pass_cost(dataset), 5 * UNNOTICED_COST)
+
+
+def choose_plan(
+    dataset: Dataset, budget: float, fewest_rows: int = 0, working: Integers | None = None
+) -> Plan:
+    """The most faithful Hessian that costs no more than `budget`.
+
+    Its head is all the columns, or those in `working` if that is given, or else the dense ones.
+    """
+    width, whole = _width(dataset), (dataset.column_count, dataset.dense_count)
+    most_entries = min(_MOST_ENTRIES, dataset.spare_bytes / _BYTES_PER_ENTRY)
+    if working is not None:
+        whole = len(working), int(np.searchsorted(working, dataset.dense_count))
+    for (head, dense), coupled in (
+        (whole, True),
+        (whole, False),
+        ((dataset.dense_count,) * 2, False),
+    ):
+        if not head or head * head * width * (width if coupled else 1) > most_entries:
             continue
+        price = partial(_cost, dataset, head, dense, coupled)
         rows, fewest = dataset.row_count, _ROWS_PER_COLUMN * (head + 20)
         # Rows beyond the fewest that will do are welcome while they add little to the price.
-        allowed = max(1.3 * _cost(dataset, head, min(rows, fewest), coupled), budget / 8)
-        while (cost := _cost(dataset, head, rows, coupled)) > allowed and rows > fewest:
+        allowed = max(1.3 * price(min(rows, fewest)), budget / 8)
+        while (cost := price(rows)) > allowed and rows > fewest:
             rows = max(rows // 2, fewest)
         if cost <= budget:
-            if rows < min(fewest_rows, dataset.row_count):
-                rows = min(fewest_rows, dataset.row_count)
-                cost = _cost(dataset, head, rows, coupled)
-            return Plan(head, rows, coupled, head == columns and (coupled or width == 1), cost)
-    return Plan(0, 0, False, False, pass_cost(dataset))
+            rows, has_tail = (
+                max(rows, min(fewest_rows, dataset.row_count)),
+                head < dataset.column_count,
+            )
+            exact = not has_tail and (coupled or width == 1)
+            return Plan(head, rows, coupled, has_tail, exact, price(rows))
+    return Plan(0, 0, False, True, False, pass_cost(dataset))
 
 
 def sample_size(dataset: Dataset) -> int | None:
     """How many rows to fit first, where the data is so tall that a fit of a few saves passes."""
     size = max(60 * (dataset.column_count + 20), dataset.row_count // 12)
-    return size if 5 * size < dataset.row_count and pass_cost(dataset) > 20 * _CALL else None
+    is_worthwhile = pass_cost(dataset) > 20 * _CALL + 5 * dataset.round_trip
+    return size if 5 * size < dataset.row_count and is_worthwhile else None
 
 
-def _cost(dataset: Dataset, head: int, rows: int, coupled: bool) -> float:
-    width, dense = _width(dataset), dataset.dense_count
+def _cost(dataset: Dataset, head: int, dense: int, coupled: bool, rows: int) -> float:
+    width = _width(dataset)
     stored = dataset.stored_per_row if head > dense else 0
     per_row = dense * (1 + dense / 50) + stored * (5 + stored + dense / 4)
     grams = max(width * (width - 1) // 2, 1) if coupled else width

@@ -1,44 +1,21 @@
 """An approximate inverse Hessian: exact on the head columns, and diagonal on the tail."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.linalg import lapack
 
 from logitkit.arrays import Array, Floats, Integers
 from logitkit.kernels.threads import in_parallel
 from logitkit.problem.hessian import Sampling, hessian
 from logitkit.problem.objective import Objective, Point
+from logitkit.solvers.factor import Factor, reciprocal
 from logitkit.solvers.plan import Plan
 
 # With a unit diagonal, a pivot under this is lost in the rounding of a float32 product.
 _SINGLE_PRECISION_PIVOT = 1e-4
 _FEWEST_SINGLE_PRECISION_COLUMNS = 32
 _FEWEST_SINGLE_PRECISION_PARAMETERS = 20_000
-_DAMPINGS = (1e-13, 1e-10, 1e-7, 1e-4, 1e-1)
-
-
-class Factor:
-    """The Cholesky factor of a matrix scaled to a unit diagonal, which removes the units."""
-
-    def __init__(self, matrix: Floats) -> None:
-        self._scales = _reciprocal(np.sqrt(matrix.diagonal()))
-        matrix *= self._scales
-        matrix *= self._scales[:, None]
-        # Collinear columns make the matrix singular, and rounding can make it indefinite.
-        for damping in _DAMPINGS:
-            np.fill_diagonal(matrix, 1 + damping)
-            self._upper, failed = lapack.dpotrf(matrix.T, clean=False)
-            if not failed:
-                break
-        pivots = self._upper.diagonal()
-        self.smallest_pivot = pivots.min() ** 2 if damping == _DAMPINGS[0] else 0.0
-
-    def solve(self, vector: Floats) -> Floats:
-        half, _ = lapack.dtrtrs(self._upper, vector * self._scales, trans=1)
-        whole, _ = lapack.dtrtrs(self._upper, half)
-        result: Floats = whole * self._scales
-        return result
 
 
 @dataclass(frozen=True)
@@ -85,7 +62,7 @@ class Preconditioner:
             result -= result @ np.full((width, 1), 1 / width, result.dtype)
         return result
 
-    def drift(self, objective: Objective, moments: Floats, evenly: bool = True) -> float:
+    def drift(self, objective: Objective, moments: Floats, evenly: bool) -> float:
         """The largest factor by which a parameter's curvature has changed since this was built.
 
         Without `evenly`, the change that is common to all parameters does not count.
@@ -98,11 +75,15 @@ class Preconditioner:
 
 
 def build_preconditioner(
-    objective: Objective, point: Point, plan: Plan, previous: Preconditioner | None
+    objective: Objective,
+    point: Point,
+    plan: Plan,
+    columns: Integers,
+    previous: Preconditioner | None,
 ) -> Preconditioner:
-    """`point` needs moments, unless there is a previous preconditioner and no tail."""
+    """`columns` is the head. `point` needs moments, unless there is a previous preconditioner and no tail."""
     dataset, tail = objective.dataset, None
-    head = np.append(np.arange(plan.head), dataset.column_count)
+    head = np.append(columns, dataset.column_count)
     # Rows that are far on the wrong side have a gradient but no curvature. The floor keeps their
     # columns moving, and is far below the curvature of any column that is near its optimum.
     floor = point.gradient**2 / (100 * point.value + 1e-300)
@@ -111,22 +92,23 @@ def build_preconditioner(
         diagonal = previous.diagonal
     else:
         diagonal = point.moments[1] + objective.ridge
-    if plan.head < dataset.column_count:
+    if plan.has_tail:
         assert point.moments is not None
-        tail = _tail(objective, point.moments, floor, plan.head)
+        tail = _tail(objective, point.moments, floor, head)
     if not plan.head:
         return Preconditioner(plan, head, [], tail, diagonal, False)
 
     sampling = None
     if plan.rows < dataset.row_count:
         column_weights = np.zeros(len(diagonal))
-        column_weights[head] = _reciprocal(diagonal[head].sum(axis=1))
+        column_weights[head] = reciprocal(diagonal[head].sum(axis=1))
         sampling = Sampling(plan.rows, column_weights)
 
     def factorise(precision: type) -> tuple[list[Factor], Floats]:
         matrices = hessian(dataset, point.parameters, head[:-1], plan.coupled, precision, sampling)
         own_diagonal = _add_penalty(matrices, objective, floor[head], head)
-        return in_parallel(Factor, list(matrices)), own_diagonal
+        factor = partial(Factor, keep=objective.lasso is not None)
+        return in_parallel(factor, list(matrices)), own_diagonal
 
     # float32 halves the cost of the products, but cannot tell nearly collinear columns apart.
     needs_doubles = (
@@ -144,16 +126,16 @@ def build_preconditioner(
     )
 
 
-def _tail(objective: Objective, moments: Floats, floor: Floats, first: int) -> Tail:
+def _tail(objective: Objective, moments: Floats, floor: Floats, head: Integers) -> Tail:
     sums, squares = moments
-    means = sums * (_reciprocal(sums[-1]) if objective.fit_intercept else 0.0)
-    means[:first] = means[-1] = 0.0
+    means = sums * (reciprocal(sums[-1]) if objective.fit_intercept else 0.0)
+    means[head] = 0.0
     # Rounding leaves nothing of a column that is constant on the rows that still count.
     spread = np.maximum(squares - means * sums, 1e-10 * squares) + floor
     # With more columns than rows, most directions feel the ridge alone. Scaling each column by
     # its own curvature would spread that cluster of eigenvalues out, so the ridge counts for more.
     spread += objective.ridge * max(1.0, len(sums) / objective.dataset.row_count)
-    inverse = _reciprocal(spread)
+    inverse = reciprocal(spread)
     inverse[-1] *= objective.fit_intercept
     # Long vectors cost more to move than a pass does, so they are kept short.
     if spread.size > _FEWEST_SINGLE_PRECISION_PARAMETERS and _fits_single_precision(spread):
@@ -179,11 +161,7 @@ def _add_penalty(matrices: Floats, objective: Objective, floor: Floats, head: In
     if per_matrix > 1:
         # The softmax is flat along equal changes to all classes. The gradient has no part there,
         # so giving those directions some curvature changes no step, and keeps the pivots large.
-        np.einsum("mkjlj->mklj", blocks)[...] += diagonal.mean(axis=1) / per_matrix
+        # The lasso's gradient does have a part there, in all but the intercept.
+        flat = slice(None) if objective.lasso is None else slice(-1, None)
+        np.einsum("mkjlj->mklj", blocks)[..., flat] += diagonal[flat].mean(axis=1) / per_matrix
     return diagonal
-
-
-def _reciprocal(values: Floats) -> Floats:
-    """One over each value, and zero for zero: a column with no curvature stays where it is."""
-    result: Floats = np.divide(1.0, values, out=np.zeros_like(values), where=values > 1e-300)
-    return result

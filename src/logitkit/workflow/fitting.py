@@ -4,23 +4,20 @@ import os
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from logitkit.data.dataset import MemoryDataset
-from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
 from logitkit.selection.search import standard_scores
 from logitkit.selection.thresholds import Goal, read_goal
 from logitkit.solvers.settings import SolverSettings
 from logitkit.tables.options import ColumnOptions, ReadOptions
-from logitkit.tables.reading import read_table
-from logitkit.workflow.diagnostics import Witness
 from logitkit.workflow.messages import Messages, warn
 from logitkit.workflow.mistakes import quote_mistakes
 from logitkit.workflow.model import Model, require_two_classes
 from logitkit.workflow.penalties import Values, automatic_grid, given_grid, standardising
-from logitkit.workflow.schema import Roles, fit_schema
+from logitkit.workflow.placing import placed
+from logitkit.workflow.preparing import prepare_in_blocks, prepare_in_memory
+from logitkit.workflow.request import Request
+from logitkit.workflow.schema import Roles
 from logitkit.workflow.summary import (
     FitSummary,
     finite,
@@ -29,7 +26,7 @@ from logitkit.workflow.summary import (
     plain_scores,
 )
 from logitkit.workflow.tuning import Progress, cautions, tune
-from logitkit.workflow.validation import ValidationOptions, against_file, within_table
+from logitkit.workflow.validation import ValidationOptions
 
 Names: TypeAlias = str | Sequence[str] | None
 
@@ -68,19 +65,25 @@ def fit(
     step_size: float | None = None,
     batch_size: int | None = None,
     max_iter: int | None = None,
+    memory: str | float | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    cluster: Any = None,
     progress: Progress = lambda step, share: None,
     **reading: Any,
 ) -> Model:
     """Fit a logistic regression of `target` on the other columns of `data`.
 
-    `data` is a path, several paths, a folder of parts, or a pandas, polars or Arrow table. The
-    ridge penalty with the lowest validation log loss is chosen from `C` or `l2`, or from an
+    `data` is a path, several paths, a folder of parts, or a pandas, polars, Arrow or Dask table.
+    The ridge penalty with the lowest validation log loss is chosen from `C` or `l2`, or from an
     automatic grid. By default small data is validated by five stratified folds and large data by
     a stratified 80/20 split, and the model is then refitted on all rows. `validation` may instead
     be the share to hold out, 0 for none, or more data, which is never trained on.
 
     `threshold` is as for `Model.choose_threshold`. `mistakes` keeps the most confident held-out
     mistakes, with their cells, as `Model.mistakes` and for `Model.report`. They are never saved.
+
+    Data that would not fit in `memory`, such as "4GB", is kept in files in the folder `scratch`.
+    `cluster` is "local", a Dask scheduler's address or a client, whose workers then hold the rows.
 
     The keywords are the options of `logitkit fit`, including those for reading, such as
     `separator`. `progress` is called with each step's description and the share done, or None.
@@ -109,38 +112,32 @@ def fit(
         raise InputError(f"--class-weight can only be 'balanced', not {class_weight!r}.")
 
     progress("Reading", None)
-    roles = Roles(target, weight, offset, group)
-    table = read_table(data, read_options, expected=roles.names)
-    messages = Messages(notes=list(table.notes))
-    progress("Encoding the columns", None)
-    schema, dataset, table = fit_schema(table, roles, positive, column_options, messages)
-    class_names = list(schema.labels.names)
-    if threshold is not None:
-        require_two_classes(len(class_names))
-    real = judged = dataset
-    penalty = standardising(schema.encoder, dataset) if standardize else Penalty()
-    if class_weight:
-        dataset = _balanced(dataset)
-        messages.notes.append(_REWEIGHTED)
-    if plan.has_own_rows:
-        table, judged = schema.read_labelled(validation, read_options, messages, "Validation: ")
-        held_out = _balanced(judged) if class_weight else judged
-        pairs, how = against_file(dataset, held_out, table.name)
-    else:
-        pairs, how = within_table(dataset, table, class_names, plan, messages)
-    quotable = table if mistakes else None
-    del table  # The cells are no longer needed, and may be larger than the matrix.
-
-    grid = given or automatic_grid(dataset, penalty)
-    witness = Witness(real, pairs, judged.weights)
-    best_C, solution, points = tune(dataset, witness.folds, penalty, settings, grid, progress)
+    roles, messages = Roles(target, weight, offset, group), Messages()
+    request = Request(
+        read_options, roles, positive, column_options, plan, bool(class_weight), mistakes, progress
+    )
+    sources = [data, validation] if plan.has_own_rows else [data]
+    with placed(sources, read_options, memory, cluster, scratch) as (sources, backend):
+        if backend is None:
+            prepared = prepare_in_memory(sources, request, messages)
+        else:
+            _refuse_what_needs_memory(settings, mistakes)
+            prepared = prepare_in_blocks(backend, sources, request, messages)
+        schema, dataset, witness = prepared.schema, prepared.dataset, prepared.witness
+        if threshold is not None:
+            require_two_classes(dataset.class_count)
+        penalty = standardising(schema.encoder, prepared.real) if standardize else Penalty()
+        grid = given or automatic_grid(dataset, penalty)
+        best_C, solution, points = tune(dataset, witness.folds, penalty, settings, grid, progress)
+        train_scores = plain_scores(standard_scores(dataset, solution))
+        diagnostics = witness.diagnostics(best_C)
+    messages.notes += [_REWEIGHTED] if class_weight else []
     messages.warnings += cautions(grid, best_C, solution, points)
-    train_scores = plain_scores(standard_scores(dataset, solution))
     summary = FitSummary(
         target=schema.labels.column,
         rows=dataset.row_count,
-        classes=class_names,
-        class_rows=np.bincount(dataset.labels).tolist(),
+        classes=list(schema.labels.names),
+        class_rows=dataset.class_sizes.tolist(),
         columns={column.name: column.kind for column in schema.encoder.columns},
         terms=dataset.column_count,
         standardized=bool(standardize),
@@ -152,25 +149,27 @@ def fit(
         converged=bool(solution.converged),
         scores=next((plain_scores(at.validation) for at in points if best_C == at.C), train_scores),
         train_scores=train_scores,
-        validation=how,
+        validation=prepared.validation,
         path=[plain_point(point) for point in points],
         notes=messages.notes,
         warnings=messages.warnings,
     )
-    diagnostics = witness.diagnostics(best_C)
     model = Model(schema, solution.coefficients, solution.intercepts, summary, diagnostics)
     if threshold is not None:
         model.choose_threshold(threshold)
-    if quotable is not None:
+    if (quotable := prepared.quotable) is not None:
         model.mistakes = quote_mistakes(schema, quotable, *witness.held_out, model.threshold)
     warn(messages.warnings)
     return model
 
 
-def _balanced(dataset: MemoryDataset) -> MemoryDataset:
-    labels, class_count = dataset.labels, dataset.class_count
-    weights = weigh_classes(labels, class_count, dataset.weights, "balanced")
-    return MemoryDataset(dataset.matrix, labels, class_count, weights, dataset.offsets)
+def _refuse_what_needs_memory(settings: SolverSettings, mistakes: bool) -> None:
+    for option, is_given in (("--solver sgd", settings.solver == "sgd"), ("--mistakes", mistakes)):
+        if is_given:
+            raise InputError(
+                f"{option} needs all rows in this process's memory, and these would be on disk or "
+                "on a cluster. Leave it out, or fit on one machine with a larger --memory."
+            )
 
 
 def _listed(names: Names) -> list[str]:

@@ -1,0 +1,98 @@
+"""X again, column by column, for coordinate descent. All the folds of a matrix share one copy."""
+
+import threading
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from logitkit.arrays import Floats, Integers
+from logitkit.data.matrix import Matrix
+from logitkit.kernels.columns import ROW_BLOCK, Store
+from logitkit.kernels.compiling import read_only
+from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
+
+_BAND_NUMBERS = 1 << 18
+
+_stores: "WeakKeyDictionary[Matrix, dict[bool, Columns]]" = WeakKeyDictionary()
+_stores_lock = threading.Lock()
+
+
+class Columns:
+    """The sparse part is transposed whole. A dense column is copied when it is first wanted."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self._dense, self.centre, sparse = matrix.parts()
+        self._row_count, self._dense_count = matrix.row_count, matrix.dense_count
+        self.padded_count = -(-matrix.row_count // ROW_BLOCK) * ROW_BLOCK
+        shape = matrix.row_count, matrix.column_count - matrix.dense_count
+        self._transposed = None
+        parts = np.empty(0), np.empty(0, np.uint32), np.zeros(1, np.uint32)
+        if sparse is not None:
+            values, columns, starts = sparse
+            signed = (part.view(f"i{part.itemsize}") for part in (columns, starts))
+            by_column = csr_array((values, *signed), shape).tocsc().astype(np.float64, copy=False)
+            by_column.sum_duplicates()
+            self._transposed = Matrix(sparse=by_column.T)
+            assert self._transposed.sparse is not None
+            parts = self._transposed.sparse
+        # The pages of columns that are never wanted are never touched, and so take no memory.
+        copied = np.empty((self._dense_count, self.padded_count))
+        self.store: Store = (copied, *map(read_only, parts))  # type: ignore[assignment]
+        self.sizes = np.append(np.full(self._dense_count, matrix.row_count), np.diff(parts[2]))
+        self.sizes = self.sizes.astype(np.int64)
+        self._slots = self._dense_count - 1 - np.arange(matrix.column_count)
+        self._is_copied = np.arange(matrix.column_count) >= self._dense_count
+        self._copied_count, self._lock = 0, threading.Lock()
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Columns":
+        """The copy that belongs to this matrix and to those shifted from the same original."""
+        with _stores_lock:
+            known = _stores.setdefault(matrix.original or matrix, {})
+            is_shifted = matrix.original is not None
+            if is_shifted not in known:
+                known[is_shifted] = cls(matrix)
+            return known[is_shifted]
+
+    def slots(self, columns: Integers) -> Integers:
+        """Where the kernels find these columns."""
+        with self._lock:
+            new = np.unique(columns[~self._is_copied[columns]])
+            if len(new):
+                self._copy(new)
+        return self._slots[columns]
+
+    def products(self, vectors: Floats) -> Floats:
+        """vectors @ X."""
+        vectors = vectors[:, : self._row_count]
+        result = np.empty((len(vectors), len(self._slots)))
+        if self._transposed is not None:
+            result[:, self._dense_count :] = self._transposed.scores(
+                vectors, np.zeros(len(vectors))
+            ).T
+        if (dense := self._dense) is not None:
+            sums = vectors.sum(axis=1, keepdims=True)
+
+            def multiply(part: tuple[int, int]) -> None:
+                band = slice(*part)
+                result[:, band] = vectors @ dense[:, band] - sums * self.centre[band]
+
+            # NumPy converts a float32 band before it multiplies, so those are kept small.
+            parts = thread_count(dense.size) if dense.itemsize == 8 else dense.size // _BAND_NUMBERS
+            in_parallel(multiply, even_ranges(self._dense_count, parts))
+        return result
+
+    def _copy(self, columns: Integers) -> None:
+        dense, first = self._dense, self._copied_count
+        assert dense is not None
+        target, centre = self.store[0][first : first + len(columns)], self.centre[columns, None]
+
+        def copy(part: tuple[int, int]) -> None:
+            band = slice(*part)
+            np.subtract(dense[band].take(columns, axis=1).T, centre, out=target[:, band])
+
+        in_parallel(copy, even_ranges(self._row_count, target.size * 8 // _BAND_NUMBERS))
+        target[:, self._row_count :] = 0.0
+        self._slots[columns] = first + np.arange(len(columns))
+        self._is_copied[columns], self._copied_count = True, first + len(columns)

@@ -1,0 +1,55 @@
+"""The model of a smooth objective: L-BFGS around a preconditioner."""
+
+import math
+
+import numpy as np
+
+from logitkit.arrays import Floats
+from logitkit.problem.objective import Objective, Point
+from logitkit.solvers.model import Aim
+from logitkit.solvers.plan import Plan, choose_plan
+from logitkit.solvers.preconditioner import Preconditioner, build_preconditioner
+from logitkit.solvers.secants import Secants
+
+
+class SmoothModel:
+    _preconditioner: Preconditioner
+    _secants: Secants
+
+    def __init__(self) -> None:
+        self.plan: Plan | None = None
+
+    def choose(self, objective: Objective, point: Point, budget: float, fewest_rows: int) -> Plan:
+        return choose_plan(objective.dataset, budget, fewest_rows)
+
+    def build(self, objective: Objective, point: Point, plan: Plan) -> None:
+        previous = None if self.plan is None else self._preconditioner
+        built = build_preconditioner(objective, point, plan, np.arange(plan.head), previous)
+        self._preconditioner, self.plan = built, plan
+        if previous is None or plan.exact or built.precision is not previous.precision:
+            self.forget()
+
+    def record(self, objective: Objective, before: Point, after: Point) -> None:
+        self._secants.record(before, after)
+
+    def forget(self) -> None:
+        self._secants = Secants(self._preconditioner.precision)
+
+    def aim(self, objective: Objective, point: Point) -> Aim:
+        direction = self._secants.direction(point.gradient, self._preconditioner)
+        slope = min(float(np.vdot(point.gradient, direction)), 0.0)
+        return Aim(direction, slope, -0.5 * slope)
+
+    def drift(self, objective: Objective, moments: Floats, evenly: bool) -> float:
+        return self._preconditioner.drift(objective, moments, evenly)
+
+    def bound(self, objective: Objective, point: Point) -> float:
+        """The ridge makes a bowl, whose depth the gradient gives."""
+        ridge, gradient = objective.ridge[:-1], point.gradient
+        if not ridge.all():
+            return math.inf
+        slopes, intercepts, tail = gradient[:-1], gradient[-1], self._preconditioner.tail
+        if tail is not None:
+            slopes = slopes - tail.means[:-1] * intercepts
+        curvature = self._preconditioner.diagonal[-1] + 1e-300
+        return 0.5 * float(np.vdot(slopes, slopes / ridge) + np.sum(intercepts**2 / curvature))
