@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import polars as pl
@@ -48,19 +49,19 @@ def _holds(source: str | Path, output: Path) -> bool:
     return any(file.exists() and file.samefile(output) for file in files)
 
 
-def write_csv(frame: pl.DataFrame, output: Path | None) -> None:
+def write_csv(frames: Iterable[pl.DataFrame], output: Path | None) -> None:
     """Write to a file or to standard output, so that a spreadsheet runs no cell as a formula."""
     to_terminal = output is None and sys.stdout.isatty()
-    names = _as_text(pl.Series(frame.columns), to_terminal)
-    cells = frame.select(_as_text(column, to_terminal) for column in frame)
-    header = pl.DataFrame([names.to_list()], orient="row")
-    if output is None:
-        for part in (header, *cells.iter_slices(100_000)):
-            sys.stdout.buffer.write(part.write_csv(include_header=False).encode())
-    else:
-        with replacing(output) as stream:
-            header.write_csv(stream, include_header=False)
-            cells.write_csv(stream, include_header=False)
+    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
+        for number, frame in enumerate(frames):
+            cells = frame.select(_as_text(column, to_terminal) for column in frame)
+            names = _as_text(pl.Series(frame.columns), to_terminal)
+            header = [pl.DataFrame([names.to_list()], orient="row")] if number == 0 else []
+            for part in (*header, *cells.iter_slices(100_000)):
+                if output is None:
+                    stream.write(part.write_csv(include_header=False).encode())
+                else:
+                    part.write_csv(stream, include_header=False)
 
 
 def _as_text(column: pl.Series, to_terminal: bool) -> pl.Series:

@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import attrgetter
-from typing import Any, Generic
+from typing import Any
 from uuid import uuid4
 
 import cloudpickle
@@ -19,7 +19,7 @@ from dask.task_spec import DataNode, Task, TaskRef
 from distributed import KilledWorker
 from distributed.comm import CommClosedError
 
-from logitkit.data.parts import Figures, Item, Kept
+from logitkit.data.parts import Figures, Item, Kept, Parts
 from logitkit.errors import InputError
 from logitkit.kernels.threads import limit_threads, serial_blas
 
@@ -43,7 +43,7 @@ class _Partition:
 
 
 @dataclass(frozen=True)
-class DaskParts(Generic[Item]):
+class DaskParts(Parts[Item]):
     client: Any
     # Futures or small objects. Each is one task's work.
     partitions: Sequence[Any]
@@ -70,7 +70,7 @@ class DaskParts(Generic[Item]):
         self,
         make: Callable[[Item], tuple[Kept, Figures]],
         merge: Callable[[Figures, Figures], Figures],
-    ) -> tuple["DaskParts[Kept]", Figures]:
+    ) -> tuple[Parts[Kept], Figures]:
         tasks = self._tasks("keep", partial(_make_all, self.unpack, make, merge))
         held = self._run(*tasks, wait=False)
         whole: DaskParts[_Partition] = DaskParts(self.client, held, lambda partition: [partition])

@@ -14,6 +14,10 @@ def is_dask(value: object) -> bool:
     return hasattr(type(value), "__dask_graph__")
 
 
+def is_dask_frame(value: object) -> bool:
+    return is_dask(value) and hasattr(value, "columns")
+
+
 def current_client() -> Any:
     """The Dask client that the user has started, or None."""
     try:

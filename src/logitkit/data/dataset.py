@@ -10,6 +10,7 @@ import numpy as np
 
 from logitkit.arrays import Array, Floats, Integers
 from logitkit.data.matrix import Matrix, Rows, as_rows
+from logitkit.data.weights import weigh_classes
 from logitkit.kernels.compiling import read_only
 from logitkit.kernels.threads import in_parallel
 
@@ -129,7 +130,7 @@ class MemoryDataset:
     @cached_property
     def class_totals(self) -> Floats:
         return np.array(
-            self._class_sizes if self.weights is None else self._count(self.weights), float
+            self.class_sizes if self.weights is None else self._count(self.weights), float
         )
 
     def scores(self, coefficients: Floats, intercepts: Floats) -> Floats:
@@ -138,6 +139,13 @@ class MemoryDataset:
     def subset(self, rows: Integers) -> Self:
         """The rows at the given positions, or where a mask is true. X is not copied."""
         return self._with(rows=self._row_numbers(rows))
+
+    def balanced(self) -> Self:
+        """Weighted so that every class has the same total."""
+        block = self.block
+        assert block.rows == range(self.matrix.row_count)
+        weights = weigh_classes(block.labels, self.class_count, block.weights, "balanced")
+        return self._with(weights=weights)
 
     def add_up(self, function: Callable[[Block], Sums]) -> Sums:
         runs = self.matrix.split(self.block.rows, self.width)
@@ -164,7 +172,7 @@ class MemoryDataset:
         step = self.row_count / size
         chosen = ((np.arange(size) + random.random(size)) * step).astype(np.int64)
         fair_share = size // (4 * self.class_count) + 1
-        for label in np.flatnonzero(self._class_sizes < fair_share * step):
+        for label in np.flatnonzero(self.class_sizes < fair_share * step):
             own = np.flatnonzero(labels == label)
             own = own[:: max(len(own) // fair_share, 1)]
             chosen = np.sort(np.append(chosen[labels[chosen] != label], own))
@@ -176,7 +184,7 @@ class MemoryDataset:
         return self._with(rows=rows, weights=scaled)
 
     @cached_property
-    def _class_sizes(self) -> Array:
+    def class_sizes(self) -> Array:
         if self.class_count == 2:
             positives = np.count_nonzero(self.labels)
             return np.array([self.row_count - positives, positives])

@@ -14,10 +14,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
+from operator import length_hint
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
-from logitkit.data.parts import Figures, Item, Kept, in_order
+from logitkit.data.parts import Figures, Item, Kept, Parts, in_order
 from logitkit.errors import InputError
 
 _ALIGNMENT = 64
@@ -73,12 +74,15 @@ class ScratchFile:
 
 
 @dataclass(frozen=True)
-class LocalParts(Generic[Item]):
+class LocalParts(Parts[Item]):
     # A function for each item that loads it. If this is an iterator, there is only one visit.
     loaders: Iterable[Callable[[], Item]]
     scratch: Path | None
     most_at_once: int
-    round_trip: float = 0.0
+
+    @property
+    def round_trip(self) -> float:
+        return _VISIT_COST * length_hint(self.loaders)
 
     def reduce(
         self, measure: Callable[[Item], Figures], merge: Callable[[Figures, Figures], Figures]
@@ -90,7 +94,7 @@ class LocalParts(Generic[Item]):
         self,
         make: Callable[[Item], tuple[Kept, Figures]],
         merge: Callable[[Figures, Figures], Figures],
-    ) -> tuple["LocalParts[Kept]", Figures]:
+    ) -> tuple[Parts[Kept], Figures]:
         file = ScratchFile(self.scratch)
 
         def save(item: Item) -> tuple[list[Callable[[], Kept]], Figures]:
@@ -98,8 +102,7 @@ class LocalParts(Generic[Item]):
             return [file.save(kept)], figures
 
         loaders, figures = self.reduce(save, lambda a, b: (a[0] + b[0], merge(a[1], b[1])))
-        cost = len(loaders) * _VISIT_COST
-        return LocalParts(loaders, self.scratch, self.most_at_once, cost), figures
+        return LocalParts(loaders, self.scratch, self.most_at_once), figures
 
 
 def _round_up(size: int, unit: int) -> int:

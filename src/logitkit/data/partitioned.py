@@ -13,7 +13,7 @@ import numpy as np
 from logitkit.arrays import Array, Booleans, Floats
 from logitkit.data.dataset import Block, Sums
 from logitkit.data.matrix import listed
-from logitkit.data.parts import Parts
+from logitkit.data.parts import Parts, add_items
 from logitkit.data.weights import weigh_classes
 from logitkit.kernels.compiling import read_only
 
@@ -76,7 +76,7 @@ class Facts:
 
 
 class PartitionedDataset:
-    """The blocks are stored once. Folds, class weights and centring are steps taken as they are read.
+    """Blocks are stored once. Folds, class weights and centring are applied as they are read.
 
     No row may have the weight zero, and `facts` must be about at least one row.
     """
@@ -99,7 +99,7 @@ class PartitionedDataset:
         self.is_weighted = facts.is_weighted
 
     def add_up(self, function: Callable[[Block], Sums]) -> Sums:
-        sums: Sums = self._parts.reduce(partial(_apply, function, self._steps), _add_items)
+        sums: Sums = self._parts.reduce(partial(_apply, function, self._steps), add_items)
         return sums
 
     def centred(self) -> tuple[Self, Floats]:
@@ -145,7 +145,7 @@ class PartitionedDataset:
         no rows is passed over.
         """
         count = partial(_count_runs, ends, self.class_count, self._steps)
-        sizes, totals = self._parts.reduce(count, _add_items)
+        sizes, totals = self._parts.reduce(count, add_items)
         movable = (sizes < self.class_sizes).all(axis=0)
         pairs = []
         for run in np.flatnonzero((sizes * movable).any(axis=1)):
@@ -194,12 +194,6 @@ def _seen(steps: tuple[Step, ...], part: Part) -> Block | None:
 def _apply(function: Callable[[Block], Any], steps: tuple[Step, ...], part: Part) -> Any:
     block = _seen(steps, part)
     return None if block is None else function(block)
-
-
-def _add_items(first: Any, second: Any) -> Any:
-    if first is None or second is None:
-        return second if first is None else first
-    return tuple(map(add, first, second))
 
 
 def _shift(columns: Array, values: Floats, part: Part, block: Block) -> Block:

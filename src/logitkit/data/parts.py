@@ -1,11 +1,13 @@
 """Things too many to hold at once, and the two ways to work on all of them."""
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from itertools import chain, islice
-from typing import Protocol, TypeVar
+from operator import add
+from typing import Any, Generic, TypeVar
 
 from logitkit.kernels.threads import limit_threads, thread_count
 
@@ -15,7 +17,7 @@ Kept = TypeVar("Kept")
 Figures = TypeVar("Figures")
 
 
-class Parts(Protocol[Held]):
+class Parts(ABC, Generic[Held]):
     """Items on disk or on a cluster.
 
     Functions must be picklable and must not change their arguments: a cluster may run them again.
@@ -23,20 +25,30 @@ class Parts(Protocol[Held]):
     """
 
     @property
+    @abstractmethod
     def round_trip(self) -> float:
         """What visiting every item costs beyond the work on it, in rough nanoseconds."""
 
+    @abstractmethod
     def reduce(
         self, measure: Callable[[Held], Figures], merge: Callable[[Figures, Figures], Figures]
     ) -> Figures:
         """All the items' figures merged into one."""
 
+    @abstractmethod
     def keep(
         self,
         make: Callable[[Held], tuple[Kept, Figures]],
         merge: Callable[[Figures, Figures], Figures],
     ) -> tuple["Parts[Kept]", Figures]:
         """A new item for each, stored as these are, and the figures found on the way."""
+
+
+def add_items(first: Any, second: Any) -> Any:
+    """Merges tuples of figures. None stands for an item that had nothing to measure."""
+    if first is None or second is None:
+        return second if first is None else first
+    return tuple(map(add, first, second))
 
 
 def in_order(

@@ -1,6 +1,7 @@
 """Dask arrays and data frames as an estimator's input. Their rows never come to this process."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import partial, wraps
 from operator import add
@@ -72,8 +73,7 @@ def blockwise(method: Method) -> Method:
         check_is_fitted(estimator)
         X, (offset,) = _aligned(_as_rows(estimator, X, reset=False), {"offset": offset})
         # The names have been checked, and the blocks have none.
-        plain = type(estimator).__new__(type(estimator))
-        vars(plain).update(vars(estimator))
+        plain = copy(estimator)
         vars(plain).pop("feature_names_in_", None)
         empty = method(plain, np.zeros((1, X.shape[1])), None)[:0]
         offset_axes = "ik"[: offset.ndim] if is_dask(offset) else None

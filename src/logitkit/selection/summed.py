@@ -22,7 +22,6 @@ class ScoreSums:
     weight: float = 0.0
     loss: float = 0.0
     right: float = 0.0
-    # For two classes, each one's weight in each bin of the log odds.
     histogram: Floats | float = 0.0
 
     @classmethod
@@ -31,7 +30,7 @@ class ScoreSums:
         means = _loss_and_accuracy(linear, labels, weights)
         histogram: Floats | float = 0.0
         if linear.shape[1] == 1:
-            histogram = np.bincount(2 * _bins(linear[:, 0]) + labels, weights, 2 * _BINS)
+            histogram = histogram_of(linear, labels, weights)
         return cls(total, means["log_loss"] * total, means["accuracy"] * total, histogram)
 
     def __add__(self, other: "ScoreSums") -> "ScoreSums":
@@ -41,10 +40,19 @@ class ScoreSums:
         """As `measure` gives them, except that rows in one bin count as tied in the AUC."""
         scores = {"log_loss": self.loss / self.weight, "accuracy": self.right / self.weight}
         if isinstance(self.histogram, np.ndarray):
-            filled = np.flatnonzero(self.histogram)
-            ranks = (filled // 2 / _BINS)[:, None]
-            scores["auc"] = measure(ranks, filled % 2, self.histogram[filled])["auc"]
+            scores["auc"] = measure(*binned_rows(self.histogram))["auc"]
         return scores
+
+
+def histogram_of(linear: Floats, labels: Integers, weights: Floats | None) -> Floats:
+    """Each of two classes' weight in each bin of the log odds."""
+    return np.bincount(2 * _bins(linear[:, 0]) + labels, weights, 2 * _BINS).astype(float)
+
+
+def binned_rows(histogram: Floats) -> tuple[Floats, Integers, Floats]:
+    """Scores, labels and weights of a few rows that rank as those in the histogram do."""
+    filled = np.flatnonzero(histogram)
+    return (filled // 2 / _BINS)[:, None], filled % 2, histogram[filled]
 
 
 def summed_scores(dataset: Dataset, coefficients: Floats, intercepts: Floats) -> Scores:
@@ -66,4 +74,5 @@ def _bins(values: Floats) -> Integers:
     """The bits of a positive float rise with it, so its first bits number a bin."""
     bits = np.minimum(np.abs(values), 1e30).astype(np.float32).view(np.int32) >> _DROPPED_BITS
     sizes = np.clip(bits, _SMALLEST, _LARGEST) - _SMALLEST
-    return np.where(values < 0, -sizes, sizes) + _BINS // 2
+    bins: Integers = np.where(values < 0, -sizes, sizes) + _BINS // 2
+    return bins

@@ -28,16 +28,18 @@ _KEY_STEPS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Distinct:
-    values: pl.Series
-    """The spellings, in no fixed order; "" stands for an empty cell. One may occur twice."""
-    codes: Integers
-    """Each row's position in `values`."""
+class Spellings:
+    """The ways in which a column's cells are written, and how often."""
 
-    @cached_property
-    def counts(self) -> Integers:
-        return np.bincount(self.codes, minlength=len(self.values))
+    values: pl.Series
+    """In no fixed order; "" stands for an empty cell. One may occur twice."""
+    counts: Integers
+
+    def count_filled(self) -> tuple[int, int]:
+        """How many different spellings are not blank, and how many cells have them."""
+        filled = self.values.str.strip_chars().str.len_bytes().to_numpy() > 0
+        filled &= self.counts > 0
+        return self.values.filter(filled).hash().n_unique(), int(self.counts[filled].sum())
 
     @cached_property
     def keys(self) -> pl.Series:
@@ -68,6 +70,17 @@ class Distinct:
         )
         return tally.collect(engine="in-memory")
 
+
+@dataclass(frozen=True, eq=False)
+class Distinct(Spellings):
+    values: pl.Series
+    codes: Integers
+    """Each row's position in `values`."""
+
+    @cached_property
+    def counts(self) -> Integers:  # type: ignore[override]
+        return np.bincount(self.codes, minlength=len(self.values))
+
     def look_up(self, positions: dict[str, int], default: int) -> Integers:
         """The position of each distinct value, by its key."""
         found = map(positions.get, self.keys.to_list(), repeat(default))
@@ -75,6 +88,9 @@ class Distinct:
 
 
 def find_distinct(table: Table, name: str) -> Distinct:
+    given = table.column(name)
+    if isinstance(given.dtype, pl.Enum):
+        return _from_codes(given.dtype.categories, given)
     column = text_cells(table, name)
     if len(column) > 10 * _SAMPLE_ROWS:
         sample = column.gather_every(len(column) // _SAMPLE_ROWS).drop_nulls()
@@ -83,10 +99,12 @@ def find_distinct(table: Table, name: str) -> Distinct:
             return Distinct(column.fill_null(""), np.arange(len(column)))
     column = column.cast(pl.Categorical(pl.Categories.random()))
     assert isinstance(column.dtype, pl.Categorical)
-    physical = column.to_physical()
-    values = column.dtype.categories.to_series()
-    codes = physical.fill_null(len(values)).to_numpy()
-    return Distinct(pl.concat([values.alias(name), pl.Series([""])]).fill_null(""), codes)
+    return _from_codes(column.dtype.categories.to_series(), column)
+
+
+def _from_codes(values: pl.Series, column: pl.Series) -> Distinct:
+    codes = column.to_physical().cast(pl.UInt32).fill_null(len(values)).to_numpy()
+    return Distinct(pl.concat([values.alias(column.name), pl.Series([""])]).fill_null(""), codes)
 
 
 def text_cells(table: Table, name: str) -> pl.Series:

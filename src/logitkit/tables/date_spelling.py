@@ -7,7 +7,7 @@ import polars as pl
 
 from logitkit.arrays import Booleans, Floats
 from logitkit.errors import InputError
-from logitkit.tables.cells import Distinct
+from logitkit.tables.cells import Distinct, find_distinct
 from logitkit.tables.spelling import is_missing
 from logitkit.tables.table import Table
 
@@ -75,6 +75,17 @@ def read_dates(distinct: Distinct, day_first: bool | None) -> DateReading:
     unreadable[unreadable] = ~is_missing(cells.filter(unreadable)).to_numpy()
     rows = distinct.codes
     return DateReading(days[rows], unreadable[rows], ambiguous[rows], day_first)
+
+
+def read_days(table: Table, name: str, day_first: bool | None) -> Floats:
+    """A column that is known to hold dates. The user's `table.day_first` overrules `day_first`."""
+    cells = table.column(name)
+    if is_date_type(cells.dtype):
+        return typed_dates(cells).days
+    day_first = day_first if table.day_first is None else table.day_first
+    reading = read_dates(find_distinct(table, name), day_first)
+    check_dates(table, name, reading)
+    return reading.days
 
 
 def check_dates(table: Table, name: str, reading: DateReading) -> None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitkit.arrays import Floats, Integers
+from logitkit.tables.counted import Count, Counted
 from logitkit.tables.design import Slot, flag
-from logitkit.tables.table import count_of, quote
+from logitkit.tables.numbers import Summary, summarise
+from logitkit.tables.table import quote
 
 _DAYS_A_YEAR = 365.25
 # Not the calendar module's names, which follow the locale.
@@ -48,22 +50,43 @@ class DateColumn:
             Slot(len(_CYCLES[cycle]), np.where(missing, -1, _place_in(cycle, days)))
             for cycle in self.cycles
         ]
-        dates = count_of(int(missing.sum()), "missing date")
-        notes = [f"Filled {dates} with the training mean, in {quote(self.name)}."]
+        ending = f" with the training mean, in {quote(self.name)}."
+        notes: list[str] = [Counted(Count("Filled ", int(missing.sum()), "missing date", ending))]
         return [trend, *[flag(missing)] * self.indicator, *cycles], notes if missing.any() else []
 
 
-def fit_dates(name: str, days: Floats, day_first: bool | None) -> DateColumn:
-    known = days[~np.isnan(days)]
-    span = np.ptp(known)
+@dataclass(frozen=True, eq=False)
+class DateFigures:
+    """What `fit_dates` needs to know of a column. The figures for two sets of rows add up."""
+
+    days: Summary
+    places: dict[str, set[int]]
+    """For each cycle, places in it that occur: at least two, if there are two."""
+
+    @classmethod
+    def of(cls, days: Floats) -> "DateFigures":
+        known, places = days[~np.isnan(days)], {cycle: set[int]() for cycle in _CYCLES}
+        for cycle, seen in places.items():
+            for some in (known[:1000], known):
+                if len(seen) < 2 and len(some):
+                    own = _place_in(cycle, some)
+                    seen |= {int(own.min()), int(own.max())}
+        return cls(summarise(days[None]), places)
+
+    def __add__(self, other: "DateFigures") -> "DateFigures":
+        places = {cycle: seen | other.places[cycle] for cycle, seen in self.places.items()}
+        return DateFigures(self.days + other.days, places)
+
+
+def fit_dates(name: str, figures: DateFigures, day_first: bool | None) -> DateColumn:
+    days = figures.days
+    span = days.highest[0] - days.lowest[0]
     cycles = tuple(
-        cycle
-        for cycle in _CYCLES
-        if span >= _LEAST_SPAN[cycle]
-        and any(np.ptp(_place_in(cycle, some)) > 0 for some in (known[:1000], known))
+        cycle for cycle in _CYCLES if span >= _LEAST_SPAN[cycle] and len(figures.places[cycle]) > 1
     )
-    scale = float(known.std() * np.sqrt(len(known) / len(days))) / _DAYS_A_YEAR if span else 1.0
-    return DateColumn(name, float(known.mean()), scale, len(known) < len(days), cycles, day_first)
+    scale = float(days.deviation[0]) / _DAYS_A_YEAR if span else 1.0
+    has_gaps = bool(days.present[0] < days.rows)
+    return DateColumn(name, float(days.mean[0]), scale, has_gaps, cycles, day_first)
 
 
 def _place_in(cycle: str, days: Floats) -> Integers:

@@ -1,13 +1,19 @@
 """Decide the kind of one column that is not plain numbers, and encode it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from logitkit.errors import InputError
 from logitkit.tables import guessing
-from logitkit.tables.cells import Distinct, find_distinct, holds_single_values, text_cells
+from logitkit.tables.cells import (
+    Distinct,
+    Spellings,
+    find_distinct,
+    holds_single_values,
+    text_cells,
+)
 from logitkit.tables.date_spelling import (
     DateReading,
     check_dates,
@@ -15,7 +21,7 @@ from logitkit.tables.date_spelling import (
     read_dates,
     typed_dates,
 )
-from logitkit.tables.dates import DateColumn, fit_dates
+from logitkit.tables.dates import DateColumn, DateFigures, fit_dates
 from logitkit.tables.encoder import Encoded
 from logitkit.tables.levels import LevelColumn, fit_levels
 from logitkit.tables.libsvm import PAIRS
@@ -27,6 +33,10 @@ EMPTY = "every cell is empty"
 CONSTANT = "the same in every row"
 IDENTIFIER = "an identifier"
 PAIRS_REASON = "index:value pairs"
+NUMBER_CURE = (
+    "Correct it; or give --numeric to count such cells as missing, "
+    "or --categorical or --ignore, with the column's name."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +47,10 @@ class Decision:
     """For numbers, which are fitted later with the plain ones."""
     column: DateColumn | LevelColumn | None = None
     encoded: Encoded | None = None
+    is_dated: bool = False
+    """Whether the cells were read as dates."""
+    words: float | None = None
+    """The words in a cell, if the kind was judged by counting the column's levels."""
 
 
 def decide(table: Table, name: str, declared: str | None, wanted: bool) -> Decision:
@@ -78,11 +92,7 @@ def _guess(table: Table, name: str, wanted: bool) -> Decision:
     if has_digits and guessing.could_be_numbers(sample, table.decimal):
         reading = spell_out(distinct, table.decimal)
         if _holds_numbers(name, reading):
-            cure = (
-                "Correct it; or give --numeric to count such cells as missing, "
-                "or --categorical or --ignore, with the column's name."
-            )
-            check_reading(table, name, reading, cure)
+            check_reading(table, name, reading, NUMBER_CURE)
             return Decision("numeric", "numbers", reading)
     return as_levels(name, distinct, wanted, words)
 
@@ -99,32 +109,44 @@ def _holds_numbers(name: str, reading: Reading) -> bool:
 
 
 def _as_dates(name: str, reading: DateReading) -> Decision:
-    missing = np.isnan(reading.days)
-    if missing.all():
-        return Decision("ignored", EMPTY)
-    if not missing.any() and np.ptp(reading.days) == 0:
-        return Decision("ignored", CONSTANT)
-    column = fit_dates(name, reading.days, reading.day_first)
+    decision = judge_dates(name, DateFigures.of(reading.days), reading.day_first)
+    if not isinstance(decision.column, DateColumn):
+        return decision
+    return replace(decision, encoded=decision.column.encode(reading.days))
+
+
+def judge_dates(name: str, figures: DateFigures, day_first: bool | None) -> Decision:
+    days = figures.days
+    if days.present[0] == 0:
+        return Decision("ignored", EMPTY, is_dated=True)
+    if days.present[0] == days.rows and days.lowest[0] == days.highest[0]:
+        return Decision("ignored", CONSTANT, is_dated=True)
+    column = fit_dates(name, figures, day_first)
     reason = "a date: " + ", ".join(["trend", *column.cycles])
-    return Decision("numeric", reason, column=column, encoded=column.encode(reading.days))
+    return Decision("numeric", reason, column=column, is_dated=True)
 
 
 def as_levels(name: str, distinct: Distinct, wanted: bool, words: float = 1) -> Decision:
+    decision = judge_levels(name, distinct, wanted, words)
+    if not isinstance(decision.column, LevelColumn):
+        return decision
+    return replace(decision, encoded=decision.column.encode(distinct))
+
+
+def judge_levels(name: str, found: Spellings, wanted: bool, words: float = 1) -> Decision:
     # Spellings stand in for levels here, which spares sorting a million identifiers.
-    filled = distinct.values.str.strip_chars().str.len_bytes().to_numpy() > 0
-    spellings = distinct.values.filter(filled).hash().n_unique()
-    rows = int(distinct.counts[filled].sum())
+    spellings, rows = found.count_filled()
     if guessing.is_text(words, spellings, rows):
-        return Decision("text", f"about {words:.0f} words a cell")
+        return Decision("text", f"about {words:.0f} words a cell", words=words)
     if rows == 0:
-        return Decision("ignored", EMPTY)
+        return Decision("ignored", EMPTY, words=words)
     if not wanted and spellings > 1 and guessing.levels_identify_rows(name, spellings, rows):
-        return Decision("ignored", IDENTIFIER)
-    tally = distinct.tally()
+        return Decision("ignored", IDENTIFIER, words=words)
+    tally = found.tally()
     if tally.height == 1:
-        return Decision("ignored", CONSTANT)
+        return Decision("ignored", CONSTANT, words=words)
     column = fit_levels(name, tally)
     reason = count_of(tally.height, "level")
     if column.pooled:
         reason += f", of which {len(column.pooled):,} rare ones are pooled"
-    return Decision("categorical", reason, column=column, encoded=column.encode(distinct))
+    return Decision("categorical", reason, column=column, words=words)

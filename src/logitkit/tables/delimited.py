@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,11 +14,12 @@ import polars as pl
 
 from logitkit.arrays import Integers
 from logitkit.errors import InputError
+from logitkit.tables.counted import Count, Counted
 from logitkit.tables.layout import (
     Layout,
     Rows,
-    drop_margins,
     find_layout,
+    find_margins,
     looks_like_number,
     usual_width,
 )
@@ -34,6 +36,8 @@ _SEPARATOR_LINE = re.compile(rb'"?sep=([^\w"\r\n])"?\r?\n')
 _SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 200
 _BLOCK_CELLS = 500_000
+# The csv module has one limit for all threads.
+_CELL_LIMIT_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class _Dialect:
     padded: bool = False
     """Whether spaces after a separator must be passed over to find the next cell."""
     quoted: bool = True
+    may_be_unquoted: bool = False
+    """Whether to do without quoting if it fails. Much tab-separated text is written with none."""
 
     def split(self, data: bytes, strict: bool = False) -> Iterator[list[str]]:
         errors = "strict" if strict else "replace"  # A sample may end within a character.
@@ -55,37 +61,91 @@ class _Dialect:
         )
 
 
+@dataclass(frozen=True)
+class Shape:
+    """What the top of a file shows, which holds for all of its rows."""
+
+    name: str
+    dialect: _Dialect
+    layout: Layout
+    newline: bytes
+    decimal: str | None
+    margins: list[str] | None = None
+    """The columns to drop. With None, they and the decimal mark are judged by the rows parsed."""
+
+    def parse(self, data: bytes, before: int = 0) -> Table:
+        """Whole rows, which `before` others precede."""
+        table = self._read(data, before)
+        if self.margins is None:
+            table = replace(table, decimal=self._decimal(table.frame))
+        empty = find_margins(table.frame, self.layout)
+        margins = empty if self.margins is None else set(empty) & set(self.margins)
+        return replace(table, frame=table.frame.drop(margins))
+
+    def settled(self, top: bytes) -> "Shape":
+        """A shape that gives every chunk the columns and the decimal mark of the first."""
+        frame = self._read(top, 0).frame
+        return replace(self, decimal=self._decimal(frame), margins=find_margins(frame, self.layout))
+
+    def _read(self, data: bytes, before: int) -> Table:
+        layout = replace(self.layout, first_row=0) if before else self.layout
+        found = _read_regular(data, _head(data, layout.first_row), self.dialect, layout)
+        if found is None:
+            with _large_cells_allowed():
+                found = _read_irregular(data, self.dialect, layout, self.name, before)
+        frame, numbers = found
+        numbers = numbers + before if before else numbers
+        table = Table(frame, self.name, numbers, (), layout.notes, self.decimal, typed=False)
+        return _without_repeated_headers(table, layout)
+
+    def _decimal(self, frame: pl.DataFrame) -> str | None:
+        decimal = self.decimal or detect_decimal(frame)
+        if self.decimal is None and self.dialect.separator == ",":
+            # Here "1,2" is as likely a list as a number, so it says nothing about other columns.
+            return None if decimal == "," else "."
+        return decimal
+
+
 def read_delimited(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:
-    separator = options.separator
+    shape, start = sniff_delimited(data, name, options, expected)
+    return shape.parse(data[start:])
+
+
+def sniff_delimited(
+    data: bytes, name: str, options: ReadOptions, expected: Sequence[str], is_whole: bool = True
+) -> tuple[Shape, int]:
+    """The shape of a file that starts with `data`, and how many bytes come before its rows."""
+    separator, start = options.separator, 0
     if announced := _SEPARATOR_LINE.match(data):
-        separator = separator or announced[1].decode(errors="replace")
-        data = data[announced.end() :]
-    with _large_cells_allowed():
-        head = _head(data, options.skip_rows or 0)
-        try:
-            dialect, rows = _sniff(head, len(head) < len(data), separator, options, expected)
-        except csv.Error:
-            raise oversized_cell(f"the first rows of {name}") from None
-        layout = find_layout(rows, options, expected, name)
-        frame, numbers = _read_regular(data, head, dialect, layout) or _read_irregular(
-            data, dialect, layout, name
-        )
-    decimal = options.decimal or detect_decimal(frame)
-    if options.decimal is None and dialect.separator == ",":
-        # Here "1,2" is as likely a list as a number, so it says nothing about other columns.
-        decimal = None if decimal == "," else "."
-    table = Table(frame, name, numbers, notes=layout.notes, decimal=decimal, typed=False)
-    table = _without_repeated_headers(table, layout)
-    return replace(table, frame=drop_margins(table.frame, layout))
+        separator, start = separator or announced[1].decode(errors="replace"), announced.end()
+        data = data[start:]
+    head = _head(data, options.skip_rows or 0)
+    try:
+        cut = len(head) < len(data) or not is_whole
+        with _large_cells_allowed():
+            dialect, rows = _sniff(head, cut, separator, options, expected)
+    except csv.Error:
+        raise oversized_cell(f"the first rows of {name}") from None
+    if dialect.separator == "\t" and not data.startswith(b'"'):
+        dialect = replace(dialect, may_be_unquoted=True)
+    newline = b"\r" if head.count(b"\r") > 2 * head.count(b"\n") else b"\n"
+    layout = find_layout(rows, options, expected, name)
+    return Shape(name, dialect, layout, newline, options.decimal), start
+
+
+def has_whole_head(data: bytes, options: ReadOptions) -> bool:
+    """Whether these first bytes of a file are enough to sniff it by."""
+    return len(_head(data, options.skip_rows or 0)) < len(data)
 
 
 @contextmanager
 def _large_cells_allowed() -> Iterator[None]:
-    before = csv.field_size_limit(MOST_CELL_BYTES)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
+    with _CELL_LIMIT_LOCK:
+        before = csv.field_size_limit(MOST_CELL_BYTES)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def _head(data: bytes, skipped: int) -> bytes:
@@ -142,7 +202,8 @@ def _read_regular(
     # Polars would take a file that starts with "x^" for zlib data.
     if dialect.padded or lone_return or data.startswith((b"x^", b"x\xda")):
         return None
-    above = list(islice(dialect.split(head), layout.first_row))
+    with _large_cells_allowed():
+        above = list(islice(dialect.split(head), layout.first_row))
     # Polars counts quotation marks to skip rows, and pads each short row to the full width.
     if any('"' in cell for row in above for cell in row) or (
         width > 50 and data.count(b"\n") * width > 2 * len(data)
@@ -180,7 +241,7 @@ def _read_regular(
 
 
 def _read_irregular(
-    data: bytes, dialect: _Dialect, layout: Layout, name: str
+    data: bytes, dialect: _Dialect, layout: Layout, name: str, before: int
 ) -> tuple[pl.DataFrame, Integers]:
     """Slower reading, which copes with stray quotation marks and names the row at fault."""
     width, number = len(layout.names), 0
@@ -193,7 +254,7 @@ def _read_irregular(
             if len(row) != width:
                 if width > 1 and not any(map(str.strip, row)):
                     continue
-                row = _fit_row(row or [""], layout, f"Row {number} of {name}")
+                row = _fit_row(row or [""], layout, f"Row {before + number} of {name}")
             rows.append(row)
             numbers.append(number)
             if len(rows) * width >= _BLOCK_CELLS:
@@ -202,12 +263,11 @@ def _read_irregular(
     except UnicodeDecodeError:
         raise InputError(f"{name} mixes UTF-8 with another encoding. Give --encoding.") from None
     except csv.Error as error:
-        place = f"row {number + 1} of {name}"
+        place = f"row {before + number + 1} of {name}"
         if "limit" in str(error):
             raise oversized_cell(place) from None
-        # Much tab-separated text is written with no quoting, and a cell may open with a quotation.
-        if dialect.separator == "\t" and not data.startswith(b'"'):
-            return _read_irregular(data, replace(dialect, quoted=False), layout, name)
+        if dialect.may_be_unquoted and dialect.quoted:
+            return _read_irregular(data, replace(dialect, quoted=False), layout, name, before)
         raise InputError(
             f"A quoted cell in {place} is not closed where the cell ends. Close it, and write "
             'a quotation mark inside it twice ("").'
@@ -245,5 +305,7 @@ def _without_repeated_headers(table: Table, layout: Layout) -> Table:
         repeats &= table.frame[name].eq_missing(cell).to_numpy()
         if not repeats.any():
             return table
-    note = f"Skipped {count_of(int(repeats.sum()), 'repeat')} of the header in {table.name}."
+    note = Counted(
+        Count("Skipped ", int(repeats.sum()), "repeat", f" of the header in {table.name}.")
+    )
     return replace(table.filter(~repeats), notes=(*table.notes, note))

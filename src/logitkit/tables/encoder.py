@@ -11,7 +11,7 @@ from logitkit.arrays import Array, Floats, Integers, Sparse
 from logitkit.errors import InputError
 from logitkit.kernels.threads import in_parallel
 from logitkit.tables.cells import find_distinct
-from logitkit.tables.date_spelling import check_dates, is_date_type, read_dates, typed_dates
+from logitkit.tables.date_spelling import read_days
 from logitkit.tables.dates import DateColumn
 from logitkit.tables.design import Design, Slot, flag, join_slots, side_by_side, to_dense, to_sparse
 from logitkit.tables.layout import positional_names
@@ -214,13 +214,7 @@ _RECORDS: dict[str, type[Any]] = {
 def _encode(table: Table, column: DateColumn | LevelColumn) -> Encoded:
     if isinstance(column, LevelColumn):
         return column.encode(find_distinct(table, column.name))
-    cells = table.column(column.name)
-    if is_date_type(cells.dtype):
-        return column.encode(typed_dates(cells).days)
-    day_first = column.day_first if table.day_first is None else table.day_first
-    reading = read_dates(find_distinct(table, column.name), day_first)
-    check_dates(table, column.name, reading)
-    return column.encode(reading.days)
+    return column.encode(read_days(table, column.name, column.day_first))
 
 
 def _load_block(

@@ -1,18 +1,25 @@
 """From paths to bytes, and from bytes to UTF-8."""
 
+import codecs
 import gzip
 import io
 import os
 import re
 import sys
 import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 
-from logitkit.errors import InputError
-from logitkit.tables.limits import check_unpacked_size
+import numpy as np
 
+from logitkit.errors import InputError
+from logitkit.tables.limits import check_packing_ratio
+
+_GZIP = b"\x1f\x8b"
+_BYTE_ORDER_MARK = codecs.BOM_UTF8
 _BLOCK_BYTES = 4 * 2**20
 # What spreadsheets and databases write. A table has too few words to tell rarer ones from these.
 _USUAL_ENCODINGS = (
@@ -26,9 +33,46 @@ class Part(NamedTuple):
     path: Path
     partition: dict[str, str | None]
     """The cells that its folders give every row, as Spark's `country=FR/part-0.parquet` does."""
+    copy: IO[bytes] | None = None
+    """What a pipe held, so that it can be read twice."""
+
+    @property
+    def name(self) -> str:
+        return "standard input" if str(self.path) == "-" else str(self.path)
+
+    @property
+    def is_pipe(self) -> bool:
+        path = self.path
+        return str(path) == "-" or (os.path.exists(path) and not os.path.isfile(path))  # noqa: PTH110, PTH113
 
 
-def list_files(path: str | os.PathLike[str]) -> list[Part]:
+class Files(list[Part]):
+    """The files of one table, and what messages call them together."""
+
+    def __init__(self, files: Iterable[Part], name: str) -> None:
+        super().__init__(files)
+        self.name = name
+
+
+def list_parts(source: Any) -> Files | None:
+    """The files of one or more paths, or None if the source is not files."""
+    if isinstance(source, Files):
+        return source
+    paths = source if isinstance(source, list | tuple) else [source]
+    if not (paths and all(isinstance(path, str | os.PathLike) for path in paths)):
+        return None
+    files = [file for path in paths for file in _list_files(path)]
+    if len(files) == 1:
+        return Files(files, files[0].name)
+    name = os.fspath(paths[0]) if len(paths) == 1 else f"{files[0].name} and the other parts"
+    return Files(files, name)
+
+
+def name_source(source: Any) -> str:
+    return source.name if isinstance(source, Files) else "the table"
+
+
+def _list_files(path: str | os.PathLike[str]) -> list[Part]:
     """A file, or the parts in a folder. A path is never taken for a URL or a pattern."""
     path = Path(path)
     if str(path) == "-" or not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
@@ -58,50 +102,137 @@ def _part_order(path: Path) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
 
 
-def name_file(path: Path) -> str:
-    return "standard input" if str(path) == "-" else str(path)
-
-
-def load_bytes(path: Path) -> bytes:
-    """The contents of a file, or of standard input for "-", unpacked if they are gzip."""
-    name = name_file(path)
+@contextmanager
+def open_packed(file: Part) -> Iterator[IO[bytes]]:
+    """A file, or standard input for "-", as it is."""
     try:
-        data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+        if file.copy is not None:
+            file.copy.seek(0)
+            yield file.copy
+        elif str(file.path) == "-":
+            yield sys.stdin.buffer
+        else:
+            with file.path.open("rb") as stream:
+                yield stream
     except FileNotFoundError:
-        raise InputError(f"There is no file {name}. Check the path.") from None
+        raise InputError(f"There is no file {file.name}. Check the path.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file.name} is damaged or cut short ({error}). Copy it again.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    return _unpack(data, name) if data.startswith(b"\x1f\x8b") else data
+        raise InputError(f"Cannot read {file.name}: {error.strerror}.") from None
 
 
-def _unpack(data: bytes, name: str) -> bytes:
-    packed, unpacked = io.BytesIO(data), io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=packed) as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                unpacked.write(block)
-                check_unpacked_size(unpacked.tell(), packed.tell(), name)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
-    return unpacked.getvalue()
+class _Rejoined:
+    """A stream with its first bytes put back. It counts all that it gives."""
+
+    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
+        self._start, self._rest, self.given = start, rest, 0
+
+    def read(self, size: int) -> bytes:
+        start, self._start = self._start[:size], self._start[size:]
+        data = start + self._rest.read(size - len(start))
+        self.given += len(data)
+        return data
 
 
-def to_utf8(data: bytes, encoding: str | None, name: str) -> tuple[bytes, tuple[str, ...]]:
-    """Text as UTF-8 without a byte-order mark, and a note if its code page had to be guessed."""
-    if encoding is None and data.isascii() and b"\0" not in data[:4]:
-        return data, ()
-    used = encoding or _detect_encoding(data, name)
-    if encoding is not None or used != "utf-8":
-        try:
-            data = data.decode(used).encode(errors="replace")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise InputError(
-                f"Line {line} of {name} is not valid {used}. Give the right --encoding."
-            ) from None
-    guessed = encoding is None and not used.startswith("utf")
-    note = f"Read {name} as {used}; if letters look wrong, give --encoding."
-    return data.removeprefix(b"\xef\xbb\xbf"), (note,) if guessed else ()
+class Unpacking:
+    """The content of a gzip stream."""
+
+    def __init__(self, packed: Any, name: str) -> None:
+        self._packed, self._name, self._given = packed, name, 0
+        self._stream = gzip.GzipFile(fileobj=packed)
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self._given += len(data)
+        check_packing_ratio(self._given, self._packed.given, self._name)
+        return data
+
+    @property
+    def ratio(self) -> float:
+        """How many times larger than its packed form the content has been so far."""
+        return float(self._given / max(self._packed.given, 1))
+
+
+@contextmanager
+def open_unpacked(file: Part) -> Iterator[tuple[Any, bool]]:
+    """Something with `read(size)`, and whether it is a plain file that others can open too."""
+    with open_packed(file) as stream:
+        start = stream.read(len(_GZIP))
+        if start == _GZIP:
+            yield Unpacking(_Rejoined(start, stream), file.name), False
+        elif file.is_pipe:
+            yield _Rejoined(start, stream), False
+        else:
+            stream.seek(0)
+            yield stream, True
+
+
+def load_bytes(file: Part) -> bytes:
+    """The whole content of a file, unpacked if it is gzip."""
+    with open_unpacked(file) as (stream, is_plain):
+        if is_plain:
+            return bytes(stream.read())
+        whole = io.BytesIO()
+        while block := stream.read(_BLOCK_BYTES):
+            whole.write(block)
+        return whole.getvalue()
+
+
+class Utf8Decoder:
+    """Text as UTF-8 with no byte-order mark. Its first block beyond ASCII shows the encoding."""
+
+    def __init__(self, encoding: str | None, name: str) -> None:
+        self._encoding, self._name, self._is_given = encoding, name, encoding is not None
+        # Whether the output so far is the input, after its first `dropped` bytes.
+        self.is_verbatim, self.dropped = True, 0
+        self.notes: tuple[str, ...] = ()
+
+    def decode(self, blocks: Iterable[bytes], is_whole: bool = False) -> Iterator[bytes]:
+        decoder, lines = None, 0
+        for number, block in enumerate(blocks):
+            if self._encoding is None and not (block.isascii() and b"\0" not in block[:4]):
+                self._encoding = self._detect(block, is_whole)
+            if self._encoding is None or (
+                is_whole and self._encoding == "utf-8" and not self._is_given
+            ):
+                text = block
+            else:
+                decoder = decoder or codecs.getincrementaldecoder(self._encoding)()
+                self.is_verbatim = codecs.lookup(self._encoding).name in ("utf-8", "utf-8-sig")
+                try:
+                    letters = decoder.decode(block, final=is_whole)
+                except UnicodeError as error:
+                    line = lines + block.count(b"\n", 0, getattr(error, "start", 0)) + 1
+                    raise InputError(
+                        f"Line {line} of {self._name} is not valid {self._encoding}. "
+                        "Give the right --encoding."
+                    ) from None
+                text = block if self.is_verbatim else letters.encode(errors="replace")
+                del letters
+            if number == 0 and text.startswith(_BYTE_ORDER_MARK):
+                self.dropped = len(_BYTE_ORDER_MARK)
+                text = text[self.dropped :]
+            lines += 0 if is_whole else _count_lines(block)
+            yield text
+        if decoder is not None and decoder.getstate()[0]:
+            raise InputError(f"{self._name} ends within a character. Copy it again.")
+
+    def _detect(self, block: bytes, is_whole: bool) -> str:
+        if not is_whole and b"\0" not in block[:4]:
+            # The block may end within a character, so the unfinished line has no say if others do.
+            lines = block[: block.rfind(b"\n") + 1]
+            block = block.rstrip(bytes(range(128, 256))) if lines.isascii() else lines
+            if block.isascii():
+                return "utf-8"
+        found = _detect_encoding(block, self._name)
+        if not found.startswith("utf"):
+            self.notes = (f"Read {self._name} as {found}; if letters look wrong, give --encoding.",)
+        return found
+
+
+def _count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _detect_encoding(data: bytes, name: str) -> str:

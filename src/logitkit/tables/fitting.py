@@ -1,8 +1,9 @@
 """Decide what each column of a table is, and learn its encoding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,7 +26,13 @@ from logitkit.tables.decisions import (
 from logitkit.tables.design import Design
 from logitkit.tables.encoder import ColumnKind, TableEncoder
 from logitkit.tables.levels import LevelColumn
-from logitkit.tables.numbers import NumberColumn, describe_unreadable, read_plain, summarise
+from logitkit.tables.numbers import (
+    NumberColumn,
+    Summary,
+    describe_unreadable,
+    read_plain,
+    summarise,
+)
 from logitkit.tables.options import ColumnOptions
 from logitkit.tables.pairs import PairsColumn, fit_pairs
 from logitkit.tables.table import Table, count_of, quote
@@ -44,40 +51,31 @@ def fit_encoder(
     options = options or ColumnOptions()
     if table.row_count == 0:
         raise InputError(f"{table.name} has no rows to learn from.")
-    declared, wanted = _resolve(table, options, {table.find(name) for name in reserved})
-    decisions = {
-        name: Decision("ignored", "as asked") for name in declared if declared[name] == "ignored"
-    }
-    candidates = [name for name in declared if declared[name] in (None, "numeric")]
-    names, values = _read_plain_columns(table, candidates)
-    plain = set(names)
-    others = [name for name in declared if name not in decisions and name not in plain]
-    found = in_parallel(lambda name: decide(table, name, declared[name], name in wanted), others)
-    decisions |= zip(others, found, strict=True)
-
+    declared, wanted = resolve(table, options, reserved)
+    decisions, names, values = decide_columns(table, declared, wanted)
     readings = {name: each.reading for name, each in decisions.items() if each.reading}
-    if readings:
-        names += readings
-        values = np.vstack([values, *(reading.values for reading in readings.values())])
-    numbers, chosen, mostly_zero = _fit_numbers(table, names, values, declared, wanted, decisions)
-    blocks = _fit_blocks(table, options, declared, decisions)
 
-    ordered = [decisions[name] for name in declared]
-    dates = [(each.column, each.encoded) for each in ordered if isinstance(each.column, DateColumn)]
-    levels = [
-        (each.column, each.encoded) for each in ordered if isinstance(each.column, LevelColumn)
-    ]
-    encoder = TableEncoder(
-        tuple(ColumnKind(name, decisions[name].kind, decisions[name].reason) for name in declared),
-        numbers,
-        tuple(column for column, _ in dates),
-        tuple(column for column, _ in levels),
-        tuple(column for column, _ in blocks),
-        mostly_zero,
+    def as_identifier(name: str, at: int, share: float | None) -> Decision | None:
+        if not guessing.is_whole(values[at]):
+            return None
+        if share is None:
+            return as_levels(name, find_distinct(table, name), wanted=False)
+        differ = len(np.unique(values[at])) >= share * table.row_count
+        return Decision("ignored", IDENTIFIER) if differ else None
+
+    columns = [blank_number(table, name, declared, decisions) for name in names]
+    numbers = fit_numbers(columns, summarise(values), declared, wanted, decisions, as_identifier)
+    blocks: dict[str, tuple[PairsColumn | TextColumn, Sparse]] = {}
+    for name in block_columns(table, options, declared, decisions):
+        is_text = decisions[name].kind == "text"
+        blocks[name] = fit_text_column(table, name, options) if is_text else fit_pairs(table, name)
+    encoder = build_encoder(
+        table, declared, decisions, numbers, [each for each, _ in blocks.values()]
     )
-    _check_not_empty(table, encoder)
-    slotted = [encoded for _, encoded in (*dates, *levels) if encoded]
-    design = encoder.assemble(values, chosen, slotted, [(matrix, []) for _, matrix in blocks])
+    in_order: list[DateColumn | LevelColumn] = [*encoder.dates, *encoder.levels]
+    slotted = [decisions[each.name].encoded for each in in_order]
+    matrices = [(blocks[each.name][1], list[str]()) for each in encoder.blocks]
+    design = encoder.assemble(values, numbers.chosen, list(filter(None, slotted)), matrices)
     slips = [
         f"{describe_unreadable(table, name, reading.unreadable)}; it counts as missing."
         for name, reading in readings.items()
@@ -86,11 +84,31 @@ def fit_encoder(
     return encoder, replace(design, notes=(*slips, *design.notes))
 
 
-def _resolve(
-    table: Table, options: ColumnOptions, reserved: set[str]
+def decide_columns(
+    table: Table, declared: dict[str, str | None], wanted: set[str]
+) -> tuple[dict[str, Decision], list[str], Floats]:
+    """Decisions on all but plain numbers; and the numeric columns, with a row of values each."""
+    decisions = {
+        name: Decision("ignored", "as asked") for name in declared if declared[name] == "ignored"
+    }
+    names, values = read_plain_columns(table, declared)
+    plain = set(names)
+    others = [name for name in declared if name not in decisions and name not in plain]
+    found = in_parallel(lambda name: decide(table, name, declared[name], name in wanted), others)
+    decisions |= zip(others, found, strict=True)
+    readings = {name: each.reading for name, each in decisions.items() if each.reading}
+    if readings:
+        names += readings
+        values = np.vstack([values, *(reading.values for reading in readings.values())])
+    return decisions, names, values
+
+
+def resolve(
+    table: Table, options: ColumnOptions, reserved: Sequence[str]
 ) -> tuple[dict[str, str | None], set[str]]:
     """Each column's declared kind, in the table's order, and the columns asked for by name."""
     named: dict[str, str] = {}
+    reserved = [table.find(name) for name in reserved]
     wanted = set()
     for option in ("features", "ignore", "text", "categorical", "numeric"):
         given = getattr(options, option) or ()
@@ -118,8 +136,9 @@ def _resolve(
     return {name: kinds.get(option, option) for name, option in chosen.items()}, wanted
 
 
-def _read_plain_columns(table: Table, names: list[str]) -> tuple[list[str], Floats]:
+def read_plain_columns(table: Table, declared: dict[str, str | None]) -> tuple[list[str], Floats]:
     """The columns that hold only plain numbers and missing markers, and their values."""
+    names = [name for name in declared if declared[name] in (None, "numeric")]
     cells = [column for column in map(table.frame.get_column, names) if column.dtype != pl.Boolean]
     if table.row_count > 10 * _SAMPLE_ROWS:
         step = table.row_count // _SAMPLE_ROWS
@@ -134,79 +153,99 @@ def _read_plain_columns(table: Table, names: list[str]) -> tuple[list[str], Floa
     return names, values if plain.all() else values[plain]
 
 
-def _fit_numbers(
-    table: Table,
-    names: list[str],
-    values: Floats,
+def blank_number(
+    table: Table, name: str, declared: dict[str, str | None], decisions: dict[str, Decision]
+) -> NumberColumn:
+    """A column that knows how its cells are written, but not yet their figures."""
+    reading = decisions[name].reading if name in decisions else None
+    decimal, unit = (reading.decimal, reading.unit) if reading else (table.decimal, "")
+    return NumberColumn(name, 0.0, 1.0, False, decimal, unit, lenient=declared[name] == "numeric")
+
+
+class Numbers(NamedTuple):
+    columns: tuple[NumberColumn, ...]
+    chosen: Integers
+    """Their positions among the columns that were summarised."""
+    mostly_zero: bool
+
+
+def fit_numbers(
+    blanks: list[NumberColumn],
+    summary: Summary,
     declared: dict[str, str | None],
     wanted: set[str],
     decisions: dict[str, Decision],
-) -> tuple[tuple[NumberColumn, ...], Integers, bool]:
-    """The useful numeric columns, their rows in `values`, and whether they are mostly zero.
+    as_identifier: Callable[[str, int, float | None], Decision | None],
+) -> Numbers:
+    """The useful numeric columns. Adds to `decisions` what becomes of each column.
 
-    Adds to `decisions` what becomes of each column.
+    `as_identifier` looks closer at a suspect, given its name and position. If its numbers are
+    whole, it is an identifier when the given share of them differ; with no share, it is levels.
     """
-    summary, rows = summarise(values), table.row_count
-    places = {name: at for at, name in enumerate(names)}
+    rows, places = summary.rows, {blank.name: at for at, blank in enumerate(blanks)}
     columns, chosen = [], []
     for name in filter(places.__contains__, declared):
-        at = places[name]
+        at, other = places[name], None
         missing, span = rows - int(summary.present[at]), summary.highest[at] - summary.lowest[at]
-        guessed = name not in wanted
         if missing == rows or (missing == 0 and span == 0):
-            decisions[name] = Decision("ignored", EMPTY if missing else CONSTANT)
-        elif guessed and guessing.is_identifier_name(name) and guessing.is_whole(values[at]):
-            decisions[name] = as_levels(name, find_distinct(table, name), wanted=False)
-        elif guessed and guessing.numbers_identify_rows(name, values[at], span):
-            decisions[name] = Decision("ignored", IDENTIFIER)
-        else:
-            reading = decisions[name].reading if name in decisions else None
-            column = NumberColumn(
-                name,
-                fill=float(summary.mean[at]),
-                scale=float(span and summary.deviation[at]) or 1.0,
-                indicator=missing > 0,
-                decimal=reading.decimal if reading else table.decimal,
-                unit=reading.unit if reading else "",
-                lenient=declared[name] == "numeric",
-            )
-            reason = f"numbers in {column.unit}" if column.unit else "numbers"
-            gaps = f", with {count_of(missing, 'missing cell')}" if missing else ""
-            decisions[name] = Decision("numeric", reason + gaps)
-            columns.append(column)
-            chosen.append(at)
+            other = Decision("ignored", EMPTY if missing else CONSTANT)
+        elif name not in wanted and guessing.is_identifier_name(name):
+            other = as_identifier(name, at, None)
+        elif name not in wanted and (share := guessing.identifying_share(name, rows, span)):
+            other = as_identifier(name, at, share)
+        if other is not None:
+            decisions[name] = other
+            continue
+        scale = float(span and summary.deviation[at]) or 1.0
+        column = replace(
+            blanks[at], fill=float(summary.mean[at]), scale=scale, indicator=missing > 0
+        )
+        reason = f"numbers in {column.unit}" if column.unit else "numbers"
+        gaps = f", with {count_of(missing, 'missing cell')}" if missing else ""
+        decisions[name] = Decision("numeric", reason + gaps)
+        columns.append(column)
+        chosen.append(at)
     mostly_zero = summary.nonzero[chosen].sum() < _SPARSE_BELOW * rows * len(chosen)
     sparse = bool(mostly_zero) and len(chosen) >= _SPARSE_FROM_COLUMNS
-    return tuple(columns), np.array(chosen, dtype=np.int64), sparse
+    return Numbers(tuple(columns), np.array(chosen, dtype=np.int64), sparse)
 
 
-def _fit_blocks(
+def block_columns(
     table: Table,
     options: ColumnOptions,
     declared: dict[str, str | None],
     decisions: dict[str, Decision],
-) -> list[tuple[PairsColumn | TextColumn, Sparse]]:
-    """Fit the LIBSVM and text columns. Text with no usable word is changed to ignored."""
-    blocks: list[tuple[PairsColumn | TextColumn, Sparse]] = []
+) -> list[str]:
+    """The LIBSVM columns, and then the text columns."""
     texts = [name for name in declared if decisions[name].kind == "text"]
     if not texts and (options.vocabulary is not None or options.text_settings is not None):
         raise InputError(
             f"{table.name} has no text column for --vocabulary or the other text settings to "
             "apply to. Name one with --text."
         )
-    for name in declared:
-        if decisions[name].reason == PAIRS_REASON:
-            blocks.append(fit_pairs(table, name))
-    for name in texts:
-        try:
-            column, matrix = fit_text_column(table, name, options)
-        except InputError as error:
-            raise InputError(f"Column {quote(name)} of {table.name}: {error}") from None
-        if column.term_count:
-            blocks.append((column, matrix))
-        else:
-            decisions[name] = Decision("ignored", "text in which no word occurs in enough rows")
-    return blocks
+    return [name for name in declared if decisions[name].reason == PAIRS_REASON] + texts
+
+
+def build_encoder(
+    table: Table,
+    declared: dict[str, str | None],
+    decisions: dict[str, Decision],
+    numbers: Numbers,
+    blocks: list[PairsColumn | TextColumn],
+) -> TableEncoder:
+    wordless = Decision("ignored", "text in which no word occurs in enough rows")
+    decisions = decisions | {block.name: wordless for block in blocks if not block.term_count}
+    columns = [decisions[name].column for name in declared]
+    encoder = TableEncoder(
+        tuple(ColumnKind(name, decisions[name].kind, decisions[name].reason) for name in declared),
+        numbers.columns,
+        tuple(column for column in columns if isinstance(column, DateColumn)),
+        tuple(column for column in columns if isinstance(column, LevelColumn)),
+        tuple(block for block in blocks if block.term_count),
+        numbers.mostly_zero,
+    )
+    _check_not_empty(table, encoder)
+    return encoder
 
 
 def _check_not_empty(table: Table, encoder: TableEncoder) -> None:

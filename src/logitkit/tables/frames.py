@@ -2,16 +2,18 @@
 
 import io
 import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from logitkit.data.collections import is_dask_frame
 from logitkit.errors import InputError
 from logitkit.tables.layout import name_columns
-from logitkit.tables.limits import check_cell_count, check_column_count
+from logitkit.tables.limits import MOST_CELLS_A_BYTE, check_cell_count, check_column_count
 from logitkit.tables.table import Table, number_rows, quote_some
 
 
@@ -25,31 +27,58 @@ def from_memory(source: Any) -> Table:
 
 
 def read_parquet(data: bytes, name: str) -> Table:
-    try:
+    with _reading_parquet(name):
         lazy = pl.scan_parquet(io.BytesIO(data))
         check_cell_count(lazy.select(pl.len()).collect().item(), len(lazy.collect_schema()), name)
         frame = lazy.collect()
+    return _tidy(frame, name, first_row=1)
+
+
+def read_parquet_rows(path: Path, name: str, start: int, count: int) -> Table:
+    with _reading_parquet(name):
+        frame = _scan_parquet(path).slice(start, count).collect()
+    return _tidy(frame, name, first_row=start + 1)
+
+
+def measure_parquet(path: Path, name: str) -> tuple[int, float]:
+    """The number of rows, and about how many bytes each takes with its numbers as floats."""
+    with _reading_parquet(name):
+        lazy = _scan_parquet(path)
+        rows, head = lazy.select(pl.len()).collect().item(), lazy.head(100).collect()
+    if rows * head.width > MOST_CELLS_A_BYTE * path.stat().st_size:
+        check_cell_count(rows, head.width, name)
+    return rows, max(head.estimated_size() / max(head.height, 1), 8 * head.width, 1)
+
+
+def _scan_parquet(path: Path) -> pl.LazyFrame:
+    # A whole path, so that it cannot be taken for a URL.
+    return pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+
+
+@contextmanager
+def _reading_parquet(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(
             f"{name} cannot be read as Parquet ({_first_line(error)}). Copy or save it again."
         ) from None
-    return _tidy(frame, name, first_row=1)
 
 
-def read_json(data: bytes, name: str, lines: bool) -> Table:
-    """JSON Lines, or one array of records."""
+def read_json(data: bytes, name: str, lines: bool, before: int = 0) -> Table:
+    """JSON Lines that `before` other lines precede, or one array of records."""
     read = pl.read_ndjson if lines else pl.read_json
     try:
         frame = read(io.BytesIO(data), infer_schema_length=None)
     except pl.exceptions.PolarsError:
         # Python's parser takes the NaN that Python writes, and says where a fault is.
-        frame = _to_polars(_parse_records(data, name, lines))
-    return _tidy(frame, name, first_row=1)
+        frame = _to_polars(_parse_records(data, name, lines, before))
+    return _tidy(frame, name, first_row=before + 1)
 
 
-def _parse_records(data: bytes, name: str, lines: bool) -> list[Any]:
+def _parse_records(data: bytes, name: str, lines: bool, before: int) -> list[Any]:
     records = []
-    for number, text in enumerate(data.splitlines() if lines else [data], 1):
+    for number, text in enumerate(data.splitlines() if lines else [data], before + 1):
         if not text.strip():
             continue
         try:
@@ -73,6 +102,8 @@ def _first_line(error: BaseException) -> str:
 def _to_polars(source: Any) -> pl.DataFrame:
     if isinstance(source, pl.LazyFrame):
         return source.collect()
+    if is_dask_frame(source):
+        return _to_polars(source.compute())
     if isinstance(source, pl.DataFrame):
         return source
     if isinstance(source, Mapping):

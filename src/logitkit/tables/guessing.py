@@ -79,17 +79,16 @@ def is_identifier_name(name: str) -> bool:
     return _IDENTIFIER_NAME.search(_words_of(name)) is not None
 
 
-def numbers_identify_rows(name: str, values: Floats, span: float) -> bool:
-    """Whether whole numbers count the rows, or are nearly all different under a telling name."""
-    count = len(values)
+def identifying_share(name: str, count: int, span: float) -> float | None:
+    """What share of whole numbers must differ for them to be identifiers, if they could be.
+
+    They are if they count the rows, or are nearly all different under a telling name.
+    """
     # A measurement almost never fills so narrow a range without repeating itself.
     counts_rows = (count >= 20 and span == count - 1) or (60 <= count <= span + 1 <= 2 * count)
-    named = (count >= 20 or span == count - 1 > 2) and _COUNTER_NAME.search(
-        _words_of(name)
-    ) is not None
-    if not (counts_rows or named) or not is_whole(values):
-        return False
-    return len(np.unique(values)) >= (0.98 * count if named else count)
+    if (count >= 20 or span == count - 1 > 2) and _COUNTER_NAME.search(_words_of(name)):
+        return 0.98
+    return 1.0 if counts_rows else None
 
 
 def is_whole(values: Floats) -> bool:

@@ -12,7 +12,7 @@ import polars as pl
 
 from logitkit.arrays import Array, Integers
 from logitkit.errors import InputError
-from logitkit.tables.cells import Distinct, find_distinct, level_keys
+from logitkit.tables.cells import Distinct, Spellings, find_distinct, level_keys
 from logitkit.tables.limits import MOST_CLASSES
 from logitkit.tables.records import reporting_damage
 from logitkit.tables.table import Table, count_of, quote, quote_some
@@ -51,9 +51,8 @@ class LabelEncoder:
         positions = distinct.look_up(known, default=_UNSEEN)
         codes = positions[distinct.codes]
         if (unseen := codes == _UNSEEN).any():
-            labels = sorted(
-                {label.strip() for label in distinct.values.filter(positions == _UNSEEN)}
-            )
+            strange = distinct.values.filter((positions == _UNSEEN) & (distinct.counts > 0))
+            labels = sorted({label.strip() for label in strange})
             raise InputError(
                 f"Column {quote(self.column)} has labels that the model has never seen: "
                 f"{quote_some(labels)} ({count_of(int(unseen.sum()), 'row')}, the first being "
@@ -91,7 +90,18 @@ def fit_labels(
     if table.row_count == 0:
         raise InputError(f"{table.name} has no rows to learn from.")
     distinct = find_distinct(table, column)
-    tally = distinct.tally()
+    encoder = learn_labels(table, column, distinct, positive)
+    codes = encoder._encode(table, distinct)
+    if codes[-1] != UNLABELLED and np.count_nonzero(codes == codes[-1]) == 1:
+        refuse_totals(table, column)
+    return encoder, codes
+
+
+def learn_labels(
+    table: Table, column: str, spellings: Spellings, positive: Label | None
+) -> LabelEncoder:
+    """The classes among these spellings. `table` gives only its name and the column's type."""
+    tally = spellings.tally()
     no_label = set(_NO_LABEL)
     # Beside other codes such as EU, NA is Namibia or North America.
     if tally["spelling"].str.contains("^(?:[A-MO-Z][A-Z]|N[B-NP-Z])$").sum() > 1:
@@ -106,22 +116,17 @@ def fit_labels(
     order = list(range(len(keys)))
     if positive is not None:
         order.sort(key=_find_positive(column, positive, keys, names).__eq__)
-    encoder = LabelEncoder(
+    return LabelEncoder(
         column, *(tuple(each[at] for at in order) for each in (classes, names, keys))
     )
-    codes = encoder._encode(table, distinct)
-    _refuse_totals(table, column, codes)
-    return encoder, codes
 
 
-def _refuse_totals(table: Table, column: str, codes: Integers) -> None:
-    """A spreadsheet's last row may add up the labels, and the sum would become a class."""
-    if codes[-1] == UNLABELLED or np.count_nonzero(codes == codes[-1]) > 1:
-        return
+def refuse_totals(table: Table, column: str) -> None:
+    """For a last row with a label of its own: it may add up the labels, and is then no class."""
     cells = table.frame[-1:, :3].row(0)
     if any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in cells):
         raise InputError(
-            f"{table.name_cell(column, len(codes) - 1)}, which looks like a row of totals. "
+            f"{table.name_cell(column, table.row_count - 1)}, which looks like a row of totals. "
             "Delete that row."
         )
 

@@ -108,12 +108,12 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
     return names, notes[:5]
 
 
-def drop_margins(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Without the columns that have neither name nor content, as a trailing separator leaves."""
+def find_margins(frame: pl.DataFrame, layout: Layout) -> list[str]:
+    """The columns that have neither name nor content, as a trailing separator leaves."""
     if layout.header is None:
-        return frame
+        return []
     unnamed = [name for name, cell in zip(layout.names, layout.header, strict=True) if not cell]
-    return frame.drop(name for name in unnamed if frame[name].null_count() == frame.height)
+    return [name for name in unnamed if frame[name].null_count() == frame.height]
 
 
 def _filled_count(row: Sequence[str]) -> int:

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from logitkit.tables.cells import Distinct
+from logitkit.tables.counted import Count, Counted
 from logitkit.tables.design import Slot
-from logitkit.tables.table import count_of, quote, quote_some
+from logitkit.tables.table import quote
 
 # A few small levels are each worth a term; a long tail of them is not.
 _POOL_ABOVE_LEVELS = 20
@@ -64,11 +65,9 @@ class LevelColumn:
 
     def describe_unseen(self, spellings: Iterable[str], row_count: int) -> str:
         levels = sorted({level.strip() or "(missing)" for level in spellings})
-        rows = count_of(row_count, "row")
-        return (
-            f"Column {quote(self.name)} has a level that was not seen in training in {rows} "
-            f"({quote_some(levels)}); it counts as neutral."
-        )
+        opening = f"Column {quote(self.name)} has a level that was not seen in training in "
+        ending = "); it counts as neutral."
+        return Counted(Count(opening, row_count, "row", " (", tuple(levels), ending=ending))
 
 
 def fit_levels(name: str, tally: pl.DataFrame) -> LevelColumn:

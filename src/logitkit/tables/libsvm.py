@@ -19,9 +19,10 @@ def looks_like_libsvm(data: bytes) -> bool:
     return _LINE.match(next(lines, b"")) is not None
 
 
-def read_libsvm(data: bytes, name: str) -> Table:
-    """A table with the columns `label` and `features`."""
-    lines = pl.DataFrame({"line": data.splitlines()}, {"line": pl.Binary}).with_row_index("row", 1)
+def read_libsvm(data: bytes, name: str, before: int = 0) -> Table:
+    """A table with the columns `label` and `features`, from lines that `before` others precede."""
+    lines = pl.DataFrame({"line": data.splitlines()}, {"line": pl.Binary})
+    lines = lines.with_columns(row=pl.int_range(pl.len()) + before + 1)
     line = pl.col("line").cast(pl.String).str.replace_all(r"#.*|\bqid:\d+", "").str.strip_chars()
     lines = lines.with_columns(line).filter(pl.col("line") != "")
     pair = pl.element().str.split_exact(":", 1).struct

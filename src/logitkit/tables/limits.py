@@ -6,6 +6,8 @@ MOST_COLUMNS = 200_000
 MOST_CLASSES = 10_000
 MOST_CELL_BYTES = 16 * 2**20
 MOST_PARQUET_CELLS = 2_000_000_000
+# A Parquet file that is read in chunks may have more cells, unless it is as tightly packed as this.
+MOST_CELLS_A_BYTE = 200
 MOST_SHEET_CELLS = 100_000_000
 MOST_UNPACKED_BYTES = 16 * 2**30
 # Tables shrink 3 to 30 times. A file may shrink more than this only while it is small.
@@ -31,7 +33,19 @@ def check_cell_count(rows: int, columns: int, source: str) -> None:
 
 
 def check_unpacked_size(unpacked: int, packed: int, source: str) -> None:
-    limit = min(MOST_UNPACKED_BYTES, max(SMALL_UNPACKED_BYTES, MOST_PACKING_RATIO * packed))
+    """For a workbook, which is held whole."""
+    _check_unpacked(unpacked, min(MOST_UNPACKED_BYTES, _most_unpacked(packed)), source)
+
+
+def check_packing_ratio(unpacked: int, packed: int, source: str) -> None:
+    _check_unpacked(unpacked, _most_unpacked(packed), source)
+
+
+def _most_unpacked(packed: int) -> int:
+    return max(SMALL_UNPACKED_BYTES, MOST_PACKING_RATIO * packed)
+
+
+def _check_unpacked(unpacked: int, limit: int, source: str) -> None:
     if unpacked > limit:
         raise InputError(
             f"{source} unpacks to more than {limit // 2**20:,} MB, the limit for so little "

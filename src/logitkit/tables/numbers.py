@@ -10,8 +10,9 @@ from logitkit.arrays import Booleans, Floats
 from logitkit.errors import InputError
 from logitkit.kernels.threads import even_ranges, in_parallel
 from logitkit.tables.cells import Distinct, find_distinct
+from logitkit.tables.counted import Count, Counted
 from logitkit.tables.spelling import Reading, is_missing, read_spelled
-from logitkit.tables.table import Table, count_of, quote_some
+from logitkit.tables.table import Table, count_of
 
 _BATCH_CELLS = 500_000
 # Squares of larger numbers, summed over the rows, would overflow.
@@ -121,8 +122,8 @@ def describe_unreadable(table: Table, name: str, unreadable: Booleans) -> str:
 
 def describe_filling(counts: dict[str, int]) -> str:
     """The note on missing cells, from their number in each column."""
-    cells = count_of(sum(counts.values()), "missing number")
-    return f"Filled {cells} with the training mean, in {quote_some(counts)}."
+    middle, total = " with the training mean, in ", sum(counts.values())
+    return Counted(Count("Filled ", total, "missing number", middle, tuple(counts), ending="."))
 
 
 def read_numbers(table: Table, columns: Sequence[NumberColumn], cure: str) -> Floats:
@@ -152,6 +153,23 @@ class Summary:
     deviation: Floats
     """The standard deviation once missing cells hold the mean."""
     nonzero: Floats
+    rows: int
+
+    def __add__(self, other: "Summary") -> "Summary":
+        """The figures for two sets of rows together."""
+        present, rows = self.present + other.present, self.rows + other.rows
+        share, apart = other.present / np.maximum(present, 1), other.mean - self.mean
+        variance = (self.rows / rows) * self.deviation**2 + (other.rows / rows) * other.deviation**2
+        variance += self.present * share / rows * apart**2
+        return Summary(
+            present,
+            np.fmin(self.lowest, other.lowest),
+            np.fmax(self.highest, other.highest),
+            self.mean + share * apart,
+            np.sqrt(variance),
+            self.nonzero + other.nonzero,
+            rows,
+        )
 
 
 def summarise(values: Floats) -> Summary:
@@ -173,4 +191,5 @@ def summarise(values: Floats) -> Summary:
         figures[:, batch] = present, lowest, highest, mean, deviation, (block != 0).sum(axis=1)
 
     in_parallel(add, batches(*values.shape))
-    return Summary(*figures)
+    present, lowest, highest, mean, deviation, nonzero = figures
+    return Summary(present, lowest, highest, mean, deviation, nonzero, values.shape[1])

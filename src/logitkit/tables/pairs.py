@@ -7,8 +7,9 @@ from scipy import sparse
 
 from logitkit.arrays import Floats, Integers, Sparse
 from logitkit.errors import InputError
+from logitkit.tables.counted import Count, Counted
 from logitkit.tables.libsvm import PAIRS
-from logitkit.tables.table import Table, count_of, quote
+from logitkit.tables.table import Table, quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +38,49 @@ class PairsColumn:
         return _to_matrix(table, self.name, self.indices)
 
 
+@dataclass(frozen=True, eq=False)
+class PairFigures:
+    """Each index's mean over all rows, and its summed squares about that mean. They add up."""
+
+    rows: int
+    indices: Integers
+    mean: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> tuple["PairFigures", Sparse | None]:
+        """The figures, and the matrix of the indices that occur."""
+        indices, rows = np.unique(_flatten(table, name)[1]), table.row_count
+        if len(indices) == 0:
+            return cls(rows, indices, np.zeros(0), np.zeros(0)), None
+        matrix = _to_matrix(table, name, indices)[0]
+        columns = matrix.indices
+        mean = np.bincount(columns, matrix.data) / rows
+        squares = np.bincount(columns, (matrix.data - mean[columns]) ** 2)
+        return cls(rows, indices, mean, squares + (rows - np.bincount(columns)) * mean**2), matrix
+
+    def __add__(self, other: "PairFigures") -> "PairFigures":
+        indices, rows = np.union1d(self.indices, other.indices), self.rows + other.rows
+        means, squares = np.zeros((2, len(indices))), np.zeros(len(indices))
+        for mean, each in zip(means, (self, other), strict=True):
+            places = indices.searchsorted(each.indices)
+            mean[places] = each.mean
+            squares[places] += each.squares
+        share, apart = other.rows / rows, means[1] - means[0]
+        squares += self.rows * share * apart**2
+        return PairFigures(rows, indices, means[0] + share * apart, squares)
+
+    def column(self, name: str, source: str) -> PairsColumn:
+        if len(self.indices) == 0:
+            raise InputError(f"{source} has labels but no index:value pairs to learn from.")
+        deviation = np.sqrt(self.squares / self.rows)
+        constant = deviation <= 1e-12 * np.abs(self.mean)
+        return PairsColumn(name, self.indices, np.where(constant, 1.0, deviation))
+
+
 def fit_pairs(table: Table, name: str) -> tuple[PairsColumn, Sparse]:
-    indices = np.unique(_flatten(table, name)[1])
-    if len(indices) == 0:
-        raise InputError(f"{table.name} has labels but no index:value pairs to learn from.")
-    matrix = _to_matrix(table, name, indices)[0]
-    columns, rows = matrix.indices, table.row_count
-    mean = np.bincount(columns, matrix.data) / rows
-    squares = np.bincount(columns, (matrix.data - mean[columns]) ** 2)
-    deviation = np.sqrt((squares + (rows - np.bincount(columns)) * mean**2) / rows)
-    constant = deviation <= 1e-12 * np.abs(mean)
-    return PairsColumn(name, indices, np.where(constant, 1.0, deviation)), matrix
+    figures, matrix = PairFigures.of(table, name)
+    return figures.column(name, table.name), matrix
 
 
 def _flatten(table: Table, name: str) -> tuple[Integers, Integers, Floats]:
@@ -74,6 +107,7 @@ def _to_matrix(table: Table, name: str, known: Integers) -> tuple[Sparse, list[s
     if (repeats := np.diff(matrix.indptr) != lengths).any():
         row = table.name_row(int(repeats.argmax()))
         raise InputError(f"An index occurs twice in {row}. Keep one of the two.")
-    unseen = count_of(int((~seen).sum()), "value")
-    notes = [] if seen.all() else [f"Left out {unseen} whose index was not seen in training."]
-    return matrix, notes
+    unseen = Count(
+        "Left out ", int((~seen).sum()), "value", " whose index was not seen in training."
+    )
+    return matrix, [] if seen.all() else [Counted(unseen)]

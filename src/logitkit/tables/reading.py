@@ -1,6 +1,5 @@
 """Read a table from wherever the user has it."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -12,7 +11,7 @@ import polars as pl
 
 from logitkit.errors import InputError
 from logitkit.tables.delimited import read_delimited
-from logitkit.tables.files import Part, list_files, load_bytes, name_file, to_utf8
+from logitkit.tables.files import Part, Utf8Decoder, list_parts, load_bytes
 from logitkit.tables.frames import from_memory, read_json, read_parquet
 from logitkit.tables.libsvm import looks_like_libsvm, read_libsvm
 from logitkit.tables.limits import MOST_CELL_BYTES, oversized_cell
@@ -44,48 +43,61 @@ def read_table(
     options = options or ReadOptions()
     if isinstance(source, Table):
         return source
-    paths = source if isinstance(source, list | tuple) else [source]
-    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        files = [file for path in paths for file in list_files(path)]
+    files = list_parts(source)
+    if files is not None:
         table = _read_files(files, options, expected)
-        if len(files) > 1 and len(paths) == 1:
-            table = replace(table, name=os.fspath(paths[0]))
+        if len(files) > 1:
+            parts = table.parts or ((table.name, 0),)
+            table = replace(table, name=files.name, parts=parts)
     else:
-        _check_options(options, "in-memory", "the table")
+        check_options(options, "in-memory", "the table")
         table = from_memory(source)
-        _check_cell_sizes(table)
+        check_cell_sizes(table)
+    return apply_options(table, options)
+
+
+def apply_options(table: Table, options: ReadOptions) -> Table:
     decimal = options.decimal or (detect_decimal(table.frame) if table.typed else table.decimal)
     return replace(table, decimal=decimal, day_first=options.day_first)
 
 
 def _read_files(files: list[Part], options: ReadOptions, expected: Sequence[str]) -> Table:
     tables: list[Table] = []
-    for file, partition in files:
+    for file in files:
         data = load_bytes(file)
         if not data or data.isspace():
             continue
-        table = _read_file(data, name_file(file), options, expected)
+        table = read_file(data, file.name, options, expected)
         if len(files) > 1:
             expected = table.columns  # These find the header of the next part.
-        cells = [
-            pl.lit(cell, pl.String).alias(name)
-            for name, cell in partition.items()
-            if table.match(name) is None
-        ]
-        tables.append(replace(table, frame=table.frame.with_columns(cells)) if cells else table)
+        tables.append(with_partition(table, file.partition))
     if not tables:
-        raise InputError(f"{name_file(files[0].path)} is empty.")
+        raise InputError(f"{files[0].name} is empty.")
     return tables[0] if len(tables) == 1 else _join(tables)
 
 
-def _read_file(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:
+def with_partition(table: Table, partition: dict[str, str | None]) -> Table:
+    cells = [
+        pl.lit(cell, pl.String).alias(name)
+        for name, cell in partition.items()
+        if table.match(name) is None
+    ]
+    return replace(table, frame=table.frame.with_columns(cells)) if cells else table
+
+
+def signed_format(data: bytes) -> str | None:
+    return next((format for start, format in _SIGNATURES.items() if data.startswith(start)), None)
+
+
+def read_file(data: bytes, name: str, options: ReadOptions, expected: Sequence[str]) -> Table:
     notes: tuple[str, ...] = ()
-    signed = (format for start, format in _SIGNATURES.items() if data.startswith(start))
-    format = options.format or next(signed, None)
+    format = options.format or signed_format(data)
     if format not in ("parquet", "excel"):
-        data, notes = to_utf8(data, options.encoding, name)
-        format = format or _text_format(data)
-    _check_options(options, format, name)
+        decoder = Utf8Decoder(options.encoding, name)
+        (data,) = decoder.decode([data], is_whole=True)
+        notes = decoder.notes
+        format = format or text_format(data)
+    check_options(options, format, name)
     if format == "csv":
         table = read_delimited(data, name, options, expected)
     elif format == "libsvm":
@@ -99,11 +111,11 @@ def _read_file(data: bytes, name: str, options: ReadOptions, expected: Sequence[
     else:
         table = read_json(data, name, lines=format == "jsonl")
     if len(data) > MOST_CELL_BYTES or format in ("parquet", "excel"):
-        _check_cell_sizes(table)
+        check_cell_sizes(table)
     return replace(table, notes=(*notes, *table.notes))
 
 
-def _text_format(data: bytes) -> str:
+def text_format(data: bytes) -> str:
     if re.match(rb'\s*\{\s*["}]', data):
         return "jsonl"
     if re.match(rb"\s*\[\s*\{", data):
@@ -111,7 +123,7 @@ def _text_format(data: bytes) -> str:
     return "libsvm" if looks_like_libsvm(data) else "csv"
 
 
-def _check_options(options: ReadOptions, format: str, name: str) -> None:
+def check_options(options: ReadOptions, format: str, name: str) -> None:
     for field in fields(options):
         applies = field.name in _OPTIONS_OF[format] | _OPTIONS_OF_ALL
         if not applies and getattr(options, field.name) is not None:
@@ -119,7 +131,7 @@ def _check_options(options: ReadOptions, format: str, name: str) -> None:
             raise InputError(f"{option} does not apply to {name} ({format} data). Leave it out.")
 
 
-def _check_cell_sizes(table: Table) -> None:
+def check_cell_sizes(table: Table) -> None:
     for column in table.frame.iter_columns():
         if column.dtype == pl.String and column.estimated_size() > MOST_CELL_BYTES:
             oversized = (column.str.len_bytes() > MOST_CELL_BYTES).arg_true()
@@ -127,32 +139,41 @@ def _check_cell_sizes(table: Table) -> None:
                 raise oversized_cell(f"column {quote(column.name)}, {table.name_row(oversized[0])}")
 
 
+def aligned(table: Table, first: Table) -> pl.DataFrame:
+    """The cells of one part of a table, under the first part's names and in its order."""
+    if table.columns == first.columns:
+        return table.frame
+    own = [table.match(name) for name in first.columns]
+    lacking = [name for name, found in zip(first.columns, own, strict=True) if found is None]
+    if odd := lacking or sorted(set(table.columns) - set(own)):
+        raise InputError(
+            f"{table.name} and {first.name} are not parts of one table: only one of them has "
+            f"{quote_some(odd)}. Give only files with the same columns."
+        )
+    frame = table.frame[[name for name in own if name is not None]]
+    frame.columns = first.columns
+    return frame
+
+
+def stack(frames: Sequence[pl.DataFrame], name: str) -> pl.DataFrame:
+    try:
+        return pl.concat(frames, how="vertical_relaxed")
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"{name} and the other parts give a column different types ({error}). "
+            "Save them all in one format."
+        ) from None
+
+
 def _join(tables: list[Table]) -> Table:
     """The parts of one table. Their columns may come in any order."""
     first = tables[0]
-    frames = []
-    for table in tables:
-        own = [table.match(name) for name in first.columns]
-        lacking = [name for name, found in zip(first.columns, own, strict=True) if found is None]
-        if odd := lacking or sorted(set(table.columns) - set(own)):
-            raise InputError(
-                f"{table.name} and {first.name} are not parts of one table: only one of them has "
-                f"{quote_some(odd)}. Give only files with the same columns."
-            )
-        frames.append(table.frame[[name for name in own if name is not None]])
-        frames[-1].columns = first.columns
+    frame = stack([aligned(table, first) for table in tables], first.name)
     marks = {table.decimal for table in tables} - {None}
     starts = accumulate((table.row_count for table in tables), initial=0)
-    try:
-        frame = pl.concat(frames, how="vertical_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"{first.name} and the other parts give a column different types ({error}). "
-            "Save them all in one format."
-        ) from None
     return Table(
         frame,
-        f"{first.name} and the other parts",
+        first.name,
         np.concatenate([table.row_numbers for table in tables]),
         parts=tuple((table.name, start) for table, start in zip(tables, starts, strict=False)),
         notes=tuple(note for table in tables for note in table.notes)[:10],

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from logitkit.arrays import Floats, Integers
+from logitkit.arrays import Array, Floats, Integers
 from logitkit.errors import InputError
-from logitkit.tables.cells import find_distinct
+from logitkit.tables.cells import Distinct, find_distinct
 from logitkit.tables.numbers import NumberColumn, read_numbers
 from logitkit.tables.table import Table, quote
 
@@ -13,28 +13,37 @@ def read_offsets(table: Table, name: str) -> Floats:
     return _read_complete(table, name, "offset")
 
 
-def read_weights(table: Table, name: str) -> Floats:
+def read_weights(table: Table, name: str, may_all_be_zero: bool = False) -> Floats:
     weights = _read_complete(table, name, "weight")
     if (negative := weights < 0).any():
         raise InputError(
             f"{table.name_cell(name, int(negative.argmax()))}. A weight must be 0 or more."
         )
-    if table.row_count and not weights.any():
+    if table.row_count and not weights.any() and not may_all_be_zero:
         raise InputError(f"Every weight in column {quote(name)} of {table.name} is 0.")
     return weights
 
 
 def read_groups(table: Table, name: str) -> Integers:
     """Codes from 0, in the groups' sorted order."""
+    distinct = _find_groups(table, name)
+    positions = {key: at for at, key in enumerate(distinct.tally()["key"])}
+    return distinct.look_up(positions, default=-1)[distinct.codes]
+
+
+def hash_groups(table: Table, name: str, seed: int, lenient: bool = False) -> Array:
+    """A 64-bit number for each row's group, which is the same in every chunk of a table."""
+    distinct = find_distinct(table, name) if lenient else _find_groups(table, name)
+    return distinct.keys.hash(seed % 2**64).to_numpy()[distinct.codes]
+
+
+def _find_groups(table: Table, name: str) -> Distinct:
     distinct = find_distinct(table, name)
-    keys = distinct.tally()["key"]
-    positions = {key: at for at, key in enumerate(keys) if key}
-    groups = distinct.look_up(positions, default=-1)[distinct.codes]
-    if (missing := groups < 0).any():
+    if (missing := (distinct.keys == "").to_numpy()[distinct.codes]).any():
         raise InputError(
             f"{table.name_cell(name, int(missing.argmax()))}. Every row needs a group."
         )
-    return groups
+    return distinct
 
 
 def _read_complete(table: Table, name: str, role: str) -> Floats:

@@ -1,15 +1,21 @@
 """Free-text columns. The text package is imported only when there is one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from logitkit.arrays import Integers, Sparse
+from logitkit.errors import InputError
 from logitkit.tables.cells import text_cells
 from logitkit.tables.options import ColumnOptions
-from logitkit.tables.table import Table
+from logitkit.tables.table import Table, quote
 
 if TYPE_CHECKING:
     from logitkit.text.encoder import TextEncoder
+    from logitkit.text.settings import TextSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +31,36 @@ class TextColumn:
         return [f"{self.name}:{term}" for term in self.encoder.terms_at(positions)]
 
     def encode(self, table: Table) -> tuple[Sparse, list[str]]:
-        return self.encoder.transform(text_cells(table, self.name).fill_null("")), []
+        return self.encoder.transform(documents(table, self.name)), []
+
+
+def text_settings(options: ColumnOptions) -> "TextSettings":
+    from logitkit.text.settings import TextSettings
+
+    settings = options.text_settings or TextSettings((1, 2), min_df=2, sublinear_tf=True)
+    if options.vocabulary is None:
+        return settings
+    if options.text_settings is None:
+        longest = max((len(entry.split()) for entry in options.vocabulary), default=1)
+        settings = replace(settings, ngram_range=(1, max(2, longest)), min_df=1)
+    return replace(settings, vocabulary=options.vocabulary)
 
 
 def fit_text_column(table: Table, name: str, options: ColumnOptions) -> tuple[TextColumn, Sparse]:
     from logitkit.text.encoder import fit_text
-    from logitkit.text.settings import TextSettings
 
-    settings = options.text_settings or TextSettings((1, 2), min_df=2, sublinear_tf=True)
-    if options.vocabulary is not None:
-        if options.text_settings is None:
-            longest = max((len(entry.split()) for entry in options.vocabulary), default=1)
-            settings = replace(settings, ngram_range=(1, max(2, longest)), min_df=1)
-        settings = replace(settings, vocabulary=options.vocabulary)
-    encoder, matrix = fit_text(settings, text_cells(table, name).fill_null(""))
+    with naming_column(table, name):
+        encoder, matrix = fit_text(text_settings(options), documents(table, name))
     return TextColumn(name, encoder), matrix
+
+
+def documents(table: Table, name: str) -> pl.Series:
+    return text_cells(table, name).fill_null("")
+
+
+@contextmanager
+def naming_column(table: Table, name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Column {quote(name)} of {table.name}: {error}") from None

@@ -11,7 +11,7 @@ import fastexcel
 import polars as pl
 
 from logitkit.errors import InputError
-from logitkit.tables.layout import Rows, drop_margins, find_layout
+from logitkit.tables.layout import Rows, find_layout, find_margins
 from logitkit.tables.limits import MOST_SHEET_CELLS, check_unpacked_size
 from logitkit.tables.options import ReadOptions
 from logitkit.tables.table import Table, name_key, number_rows, quote, quote_some
@@ -42,7 +42,8 @@ def read_workbook(data: bytes, name: str, options: ReadOptions, expected: Sequen
         ) from None
     frame.columns = layout.names
     numbers = number_rows(frame.height, layout.first_row + 1)
-    table = Table(drop_margins(frame, layout), name, numbers, notes=(*notes, *layout.notes))
+    frame = frame.drop(find_margins(frame, layout))
+    table = Table(frame, name, numbers, notes=(*notes, *layout.notes))
     filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return table.filter(filled.to_numpy())
 

@@ -96,7 +96,7 @@ def fit_text(settings: TextSettings, documents: Any) -> tuple[TextEncoder, Spars
         pieces = _count(documents, tokenizer, vocabulary)
     idf = np.empty(0)
     if settings.weighting == "tfidf":
-        idf = _inverse_document_frequencies(pieces, vocabulary.term_count)
+        idf = inverse_frequencies(*_document_frequencies(pieces, vocabulary.term_count))
     matrix = weigh(pieces, vocabulary.term_count, settings, idf)
     return TextEncoder(settings, vocabulary, idf), matrix
 
@@ -108,12 +108,16 @@ def _count(documents: Any, tokenizer: Tokenizer, vocabulary: Vocabulary) -> list
     return tokenizer.recognize(documents, vocabulary.token_table, count)
 
 
-def _inverse_document_frequencies(pieces: list[Counts], term_count: int) -> Floats:
-    """Smoothed as if one more document held every term."""
-    frequencies = np.ones(term_count)
+def _document_frequencies(pieces: list[Counts], term_count: int) -> tuple[Floats, int]:
+    frequencies = np.zeros(term_count)
     for piece in pieces:
         np.add.at(frequencies, piece.columns, 1.0)
-    idf: Floats = np.log((1 + sum(len(piece.ends) for piece in pieces)) / frequencies) + 1
+    return frequencies, sum(len(piece.ends) for piece in pieces)
+
+
+def inverse_frequencies(frequencies: Array, document_count: int) -> Floats:
+    """Smoothed as if one more document held every term."""
+    idf: Floats = np.log((1 + document_count) / (frequencies + 1.0)) + 1
     return idf
 
 

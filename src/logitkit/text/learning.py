@@ -64,6 +64,17 @@ def learn(
     return vocabulary, in_parallel(count, range(len(waiting)))
 
 
+def count_words_and_pairs(tokens: Lines, blocks: list[Integers]) -> tuple[Integers, Integers]:
+    """Every word and pair of words, as the two rows of `Vocabulary.terms`, and their documents."""
+    singles = np.arange(tokens.size, dtype=np.int32)
+    words = _Level(np.empty(0, np.int32), singles, blocks)
+    pairs = _extend(words, blocks, 1, fewest=1)
+    firsts = np.concatenate([singles, pairs.prefixes])
+    seconds = np.concatenate([np.full_like(singles, NO_TOKEN), pairs.last_tokens])
+    documents = [_frequencies(level, blocks)[0] for level in (words, pairs)]
+    return np.stack([firsts, seconds]), np.concatenate(documents)
+
+
 def _document_limits(settings: TextSettings, blocks: list[Integers]) -> tuple[int, float]:
     count = sum(np.count_nonzero(block == END) for block in blocks)
     fewest, most = (
@@ -144,7 +155,7 @@ def _most_frequent(frequencies: Integers, settings: TextSettings) -> Integers:
 def _spell_out(
     tokens: Lines, levels: list[_Level], columns: list[Integers], term_count: int
 ) -> Vocabulary:
-    """The chosen n-grams as runs of tokens, keeping only the tokens that they use."""
+    """The chosen n-grams as runs of tokens."""
     terms = np.full((len(levels), term_count), NO_TOKEN, np.int32)
     for last, level_columns in enumerate(columns):
         ngrams: Integers = np.flatnonzero(level_columns != UNKNOWN)
@@ -153,6 +164,10 @@ def _spell_out(
             terms[k][targets] = levels[k].last_tokens[ngrams]
             ngrams = levels[k].prefixes[ngrams]
         terms[0][targets] = ngrams
+    return with_used_tokens(tokens, terms)
+
+
+def with_used_tokens(tokens: Lines, terms: Integers) -> Vocabulary:
     used = np.zeros(tokens.size + 1, np.bool_)  # NO_TOKEN selects the last entry.
     used[terms] = True
     renumbered = np.cumsum(used, dtype=np.int32) - 1

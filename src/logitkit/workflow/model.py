@@ -2,32 +2,42 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from logitkit.arrays import Array, Floats
+from logitkit.data.parts import in_order
 from logitkit.errors import InputError
 from logitkit.problem.loss import probabilities
+from logitkit.selection.assessment import Predictions
 from logitkit.selection.thresholds import Goal, choose_threshold, decide, read_goal
+from logitkit.tables.chunks import Loader, read_chunks
+from logitkit.tables.files import list_parts, name_source
 from logitkit.tables.options import ReadOptions
+from logitkit.tables.reading import stack
 from logitkit.tables.single_row import RowEncoder
 from logitkit.tables.table import Table, count_of, quote, quote_some
 from logitkit.workflow import explaining, model_file
 from logitkit.workflow.atomic import replacing
 from logitkit.workflow.diagnostics import Diagnostics
-from logitkit.workflow.evaluating import evaluate_scores
+from logitkit.workflow.evaluating import Evaluator
 from logitkit.workflow.messages import Messages, warn
-from logitkit.workflow.schema import Schema
+from logitkit.workflow.schema import Schema, no_usable_rows
 from logitkit.workflow.summary import Evaluation, FitSummary, describe_penalty, describe_scores
 
 if TYPE_CHECKING:
     from logitkit.report.record import FitRecord
+
+Result = TypeVar("Result")
+
+_CHUNK_BYTES = 2**23
+_CHUNKS_AT_ONCE = 8
 
 
 class Model:
@@ -98,26 +108,30 @@ class Model:
 
     def predict_table(self, data: Any, keep: Sequence[str] = (), **reading: Any) -> pl.DataFrame:
         """The columns named in `keep`, then `prediction` as text, then `p_<class>` per class."""
-        table, linear, messages = self._score(data, reading)
-        names = self.schema.labels.names
-        columns = [table.column(name) for name in ([keep] if isinstance(keep, str) else keep)]
-        codes = decide(linear, self.threshold)
-        columns.append(pl.Series("prediction", names, pl.String).gather(codes))
-        columns += map(pl.Series, (f"p_{name}" for name in names), probabilities(linear).T)
-        [(name, count)] = Counter(column.name for column in columns).most_common(1)
-        if count > 1:
-            raise InputError(f"--keep would give the output two columns named {quote(name)}.")
+        messages = Messages()
+        frames = list(self._chunkwise(partial(self._predicted, keep), data, reading, messages))
         warn(messages.notes)
-        return pl.DataFrame(columns)
+        return frames[0] if len(frames) == 1 else stack(frames, "The first")
+
+    def predict_chunks(
+        self, data: Any, keep: Sequence[str] = (), **reading: Any
+    ) -> Iterator[pl.DataFrame]:
+        """`predict_table` some rows at a time, in memory that does not grow with a file's size."""
+        messages = Messages()
+        yield from self._chunkwise(partial(self._predicted, keep), data, reading, messages)
+        warn(messages.notes)
 
     def evaluate(self, data: Any, **reading: Any) -> Evaluation:
         """The number of labelled `rows`, their `scores`, and precision and recall in `classes`."""
-        messages = Messages()
-        _, dataset = self.schema.read_labelled(data, ReadOptions(**reading), messages)
-        linear = dataset.scores(self.slopes, self.intercepts)
+        messages, evaluator = Messages(), Evaluator(self.schema.labels.names, self.threshold)
+        data = list_parts(data) or data
+        for predictions in self._chunkwise(self._labelled, data, reading, messages):
+            if predictions is not None:
+                evaluator.add(predictions)
+        if not evaluator.rows:
+            raise no_usable_rows(name_source(data), messages)
         warn(messages.notes + messages.warnings)
-        names = self.schema.labels.names
-        return evaluate_scores(linear, dataset.labels, dataset.weights, names, self.threshold)
+        return evaluator.result()
 
     def explain(
         self, data: Any = None, *, top: int | None = 10, label: Any = None, **reading: Any
@@ -208,15 +222,53 @@ class Model:
         is_plain = not reading and self.schema.offset is None
         if is_plain and (row := self._row_encoder.encode(data)) is not None:
             return (self.slopes[:, row.positions] @ row.values + self.intercepts)[None], row.notes
-        _, linear, messages = self._score(data, reading)
-        return linear, messages.notes
-
-    def _score(self, data: Any, reading: dict[str, Any]) -> tuple[Table, Floats, Messages]:
         messages = Messages()
-        table = self.schema.read(data, ReadOptions(**reading), messages)
+        parts = list(self._chunkwise(self._score, data, reading, messages))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts), messages.notes
+
+    def _chunkwise(
+        self,
+        use: Callable[[Table, Messages], Result],
+        data: Any,
+        reading: dict[str, Any],
+        messages: Messages,
+    ) -> Iterator[Result]:
+        """`use` on each chunk of the data, in order. Their messages are added up in `messages`."""
+
+        def work(load: Loader) -> tuple[Result, Messages]:
+            table = load()
+            own = Messages(list(table.notes))
+            return use(table, own), own
+
+        # With many classes, a row's probabilities take more room than its cells.
+        size = max(_CHUNK_BYTES // (1 + len(self.slopes) // 8), _CHUNK_BYTES // 64)
+        loaders = read_chunks(data, ReadOptions(**reading), self.schema.encoder.inputs, size)
+        for result, own in in_order(work, loaders, _CHUNKS_AT_ONCE):
+            total = messages + own
+            messages.notes, messages.warnings = total.notes, total.warnings
+            yield result
+
+    def _score(self, table: Table, messages: Messages) -> Floats:
         linear = self.schema.matrix(table, messages).scores(self.slopes, self.intercepts)
         offsets = self.schema.offsets(table)
-        return table, linear if offsets is None else linear + offsets[:, None], messages
+        return linear if offsets is None else linear + offsets[:, None]
+
+    def _predicted(self, keep: Sequence[str], table: Table, messages: Messages) -> pl.DataFrame:
+        linear, names = self._score(table, messages), self.schema.labels.names
+        columns = [table.column(name) for name in ([keep] if isinstance(keep, str) else keep)]
+        codes = decide(linear, self.threshold)
+        columns.append(pl.Series("prediction", names, pl.String).gather(codes))
+        columns += map(pl.Series, (f"p_{name}" for name in names), probabilities(linear).T)
+        [(name, count)] = Counter(column.name for column in columns).most_common(1)
+        if count > 1:
+            raise InputError(f"--keep would give the output two columns named {quote(name)}.")
+        return pl.DataFrame(columns)
+
+    def _labelled(self, table: Table, messages: Messages) -> Predictions | None:
+        rows = self.schema.encode_labelled(table, messages)[1]
+        if rows is None:
+            return None
+        return Predictions(rows.scores(self.slopes, self.intercepts), rows.labels, rows.weights)
 
 
 def require_two_classes(class_count: int) -> None:

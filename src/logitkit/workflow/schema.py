@@ -9,6 +9,7 @@ from logitkit.arrays import Booleans, Floats, Integers
 from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import Matrix
 from logitkit.errors import InputError
+from logitkit.tables.counted import Count, Counted
 from logitkit.tables.design import Design
 from logitkit.tables.encoder import TableEncoder
 from logitkit.tables.fitting import fit_encoder
@@ -17,8 +18,10 @@ from logitkit.tables.leaks import find_giveaways
 from logitkit.tables.options import ColumnOptions, ReadOptions
 from logitkit.tables.reading import read_table
 from logitkit.tables.roles import read_offsets, read_weights
-from logitkit.tables.table import Table, count_of, quote
+from logitkit.tables.table import Table, quote
 from logitkit.workflow.messages import Messages
+
+_NO_LABEL, NO_WEIGHT = "no label", "a weight of 0"
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,31 @@ class Schema:
         return None if self.offset is None else read_offsets(table, self.offset)
 
     def read_labelled(
-        self, data: Any, options: ReadOptions, messages: Messages, heading: str = ""
-    ) -> tuple[Table, MemoryDataset]:
-        """The labelled rows of data to be scored, also encoded. Messages begin with `heading`."""
-        own = Messages()
-        table, weight = self.read(data, options, own), self.weight
+        self, data: Any, options: ReadOptions
+    ) -> tuple[Table, MemoryDataset, Messages]:
+        """The labelled rows of data to be scored, also encoded."""
+        messages = Messages()
+        table, rows = self.encode_labelled(self.read(data, options, messages), messages)
+        if rows is None:
+            raise no_usable_rows(table.name, messages)
+        return table, rows, messages
+
+    def encode_labelled(
+        self, table: Table, messages: Messages
+    ) -> tuple[Table, MemoryDataset | None]:
+        """The rows that have a label and a weight, and the same encoded, if there are any."""
+        weight = self.weight
+        if table.row_count == 0:
+            return table, None
         if weight is not None and table.match(weight) is None:
-            own.warnings.append(
+            messages.warnings.append(
                 f"{table.name} has no weight column {quote(weight)}, so its rows count equally."
             )
             weight = None
-        table, codes, weights = _usable_rows(table, self.labels.transform(table), weight, own)
-        matrix, class_count = self.matrix(table, own), len(self.labels.names)
-        messages.notes += [heading + note for note in own.notes]
-        messages.warnings += [heading + warning for warning in own.warnings]
+        table, codes, weights = _usable_rows(table, self.labels.transform(table), weight, messages)
+        if table.row_count == 0:
+            return table, None
+        matrix, class_count = self.matrix(table, messages), len(self.labels.names)
         return table, MemoryDataset(matrix, codes, class_count, weights, self.offsets(table))
 
     def state(self) -> dict[str, Any]:
@@ -94,28 +108,56 @@ def fit_schema(
     table: Table, roles: Roles, positive: Any, options: ColumnOptions, messages: Messages
 ) -> tuple[Schema, MemoryDataset, Table]:
     """Learn a table's labels and columns. Returns them, the rows encoded, and those rows."""
-    names = [table.find(name) for name in roles.names]
-    for name in names:
-        if names.count(name) > 1:
-            raise InputError(
-                f"Column {quote(name)} can be only one of --target, --weight, --offset and --group."
-            )
+    names = find_roles(table, roles)
     labels, codes = fit_labels(table, roles.target, positive)
     row_count = table.row_count
     table, codes, weights = _usable_rows(table, codes, roles.weight, messages)
+    if table.row_count == 0:
+        raise no_usable_rows(table.name, messages)
     if table.row_count < row_count and not np.bincount(codes, minlength=len(labels.names)).all():
         labels, codes = fit_labels(table, roles.target, positive)  # A class had no weight.
-    if roles.offset is not None and len(labels.names) > 2:
-        raise InputError(
-            f"--offset needs two classes, and {quote(labels.column)} has {len(labels.names)}: "
-            "adding one number to every class's score changes nothing."
-        )
+    check_offset(roles, labels)
     encoder, design = fit_encoder(table, options, reserved=names)
     messages.warnings += find_giveaways(encoder, design, codes)
     schema = Schema(encoder, labels, roles.weight, roles.offset)
     matrix = _matrix(design, messages)
     dataset = MemoryDataset(matrix, codes, len(labels.names), weights, schema.offsets(table))
     return schema, dataset, table
+
+
+def find_roles(table: Table, roles: Roles) -> list[str]:
+    names = [table.find(name) for name in roles.names]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(
+                f"Column {quote(name)} can be only one of --target, --weight, --offset and --group."
+            )
+    return names
+
+
+def check_offset(roles: Roles, labels: LabelEncoder) -> None:
+    if roles.offset is not None and len(labels.names) > 2:
+        raise InputError(
+            f"--offset needs two classes, and {quote(labels.column)} has {len(labels.names)}: "
+            "adding one number to every class's score changes nothing."
+        )
+
+
+def leave_out(table: Table, keep: Booleans, fault: str, messages: Messages) -> Table:
+    if not keep.all():
+        count, first = int((~keep).sum()), table.name_row(int(keep.argmin()))
+        middle = f" with {fault}, the first being "
+        messages.warnings.append(Counted(Count("Left out ", count, "row", middle, (), first, ".")))
+    return table.filter(keep)
+
+
+def no_usable_rows(name: str, messages: Messages) -> InputError:
+    """The error for a table of which nothing is left, from the warnings about what was left out."""
+    faults = [
+        fault for fault in (_NO_LABEL, NO_WEIGHT) if f" with {fault}," in "".join(messages.warnings)
+    ]
+    lack = f"only rows with {' or '.join(faults)}" if faults else "no rows"
+    return InputError(f"{name} has {lack}.")
 
 
 def _matrix(design: Design, messages: Messages) -> Matrix:
@@ -127,22 +169,9 @@ def _usable_rows(
     table: Table, codes: Integers, weight: str | None, messages: Messages
 ) -> tuple[Table, Integers, Floats | None]:
     """Leave out, and count, the rows with no label or no weight."""
-
-    if table.row_count == 0:
-        raise InputError(f"{table.name} has no rows.")
-
-    def keep(rows: Booleans, fault: str) -> tuple[Table, Integers]:
-        if not rows.any():
-            raise InputError(f"{table.name} has only rows with {fault}.")
-        if not rows.all():
-            messages.warnings.append(
-                f"Left out {count_of(int((~rows).sum()), 'row')} with {fault}, the first being "
-                f"{table.name_row(int(rows.argmin()))}."
-            )
-        return table.filter(rows), codes[rows]
-
-    table, codes = keep(codes >= 0, "no label")
-    if weight is None:
+    table, codes = leave_out(table, codes >= 0, _NO_LABEL, messages), codes[codes >= 0]
+    if weight is None or table.row_count == 0:
         return table, codes, None
-    weights = read_weights(table, weight)
-    return *keep(weights > 0, "a weight of 0"), weights[weights > 0]
+    weights = read_weights(table, weight, may_all_be_zero=True)
+    keep = weights > 0
+    return leave_out(table, keep, NO_WEIGHT, messages), codes[keep], weights[keep]

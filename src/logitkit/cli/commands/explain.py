@@ -50,7 +50,7 @@ def explain(
         if data:
             frame = frame.with_columns(frame["row"] + 1)
         if output is not None:
-            write_csv(frame, file)
+            write_csv([frame], file)
         elif as_json:
             print_json(frame.to_dicts())
         else:

@@ -62,6 +62,13 @@ def fit(
     step_size: Annotated[float | None, option("A fixed step for gd or sgd.", "S")] = None,
     batch_size: Annotated[int | None, option("The rows in each step of sgd.", "N")] = None,
     max_iter: Annotated[int | None, option("The most iterations for each fit.", "N")] = None,
+    memory: Annotated[
+        Text, option("Keep larger data on disk. The default is half of what is free.", "SIZE")
+    ] = None,
+    scratch: Annotated[
+        Path | None, option("Where on disk, if not the temporary folder.", "DIR")
+    ] = None,
+    cluster: Annotated[Text, option("Read and fit on Dask workers.", "ADDRESS|local")] = None,
     format: options.Format = None,
     separator: options.Separator = None,
     encoding: options.Encoding = None,
@@ -108,6 +115,9 @@ def fit(
                 step_size=step_size,
                 batch_size=batch_size,
                 max_iter=max_iter,
+                memory=memory,
+                scratch=scratch,
+                cluster=cluster,
                 progress=progress,
                 **options.reading(context),
             )

@@ -1,5 +1,7 @@
 """`logitkit predict`."""
 
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -32,10 +34,13 @@ def predict(
 
     output = None if output == Path("-") else output
     check_output(output, [model, *data])
-    with held_warnings():
-        with progress_bar("Predicting"):
-            fitted = load(model)
-            if threshold is not None:
-                fitted.choose_threshold(threshold)
-            frame = fitted.predict_table(data, split(keep) or (), **options.reading(context))
-        write_csv(frame, output)
+    with held_warnings(), ExitStack() as waiting:
+        waiting.enter_context(progress_bar("Predicting"))
+        fitted = load(model)
+        if threshold is not None:
+            fitted.choose_threshold(threshold)
+        frames = fitted.predict_chunks(data, split(keep) or (), **options.reading(context))
+        first = next(frames)
+        if output is None:
+            waiting.close()  # The rows may go to the terminal that shows the bar.
+        write_csv(chain([first], frames), output)
