@@ -11,8 +11,8 @@ from logitkit.data.finite import refuse_non_finite
 from logitkit.errors import InputError
 from logitkit.inference.dependence import changed_by, find_dependence
 from logitkit.inference.estimate import Estimate
-from logitkit.inference.firth import Firth
-from logitkit.inference.likelihood import Likelihood, Spot, Surface, invert
+from logitkit.inference.firth import penalised
+from logitkit.inference.likelihood import Likelihood, Surface, invert
 from logitkit.inference.minimising import Minimum, Walk, newton
 from logitkit.inference.profiles import profile_end, rise_when_zero
 from logitkit.inference.sample import Sample
@@ -25,11 +25,11 @@ from logitkit.solvers.fitter import Fitter
 from logitkit.solvers.settings import SolverSettings
 
 # With fewer cells, Newton's method is done before the engine's solver has saved a Hessian.
-_ENGINE_START_CELLS = 100_000
+_ENGINE_START_CELLS = 1_000_000
 _ENGINE_START_STEPS = 30
 # With fewer, threads only wait for each other's turn at the interpreter.
 _THREADED_CELLS = 50_000
-_FIRTH_SETTLED = 1e-15
+_FIRTH_SETTLED = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +52,15 @@ class Analysis:
         self.separation: Separation | None = None
         self._fitted = self.likelihood
         if firth:
-            self._surface: Surface = Firth(self.likelihood)
+            self._surface: Surface = penalised(self.likelihood)
+            # Without slopes or offsets, the penalty adds half a row to each class for each term.
+            added = self.parameter_count / (sample.class_count - 1) / 2
+            self._firth_null = self._surface.evaluate(self.likelihood.base_rates(added))
             self.best = self._fit_firth()
         else:
-            self._fitted, self.best, self.separation = maximise(self.likelihood, self._start(1e-12))
+            near = self._engine_fit(1e-12)
+            start = self.likelihood.base_rates() if near is None else near
+            self._fitted, self.best, self.separation = maximise(self.likelihood, start)
             self._surface = self._fitted
 
     @property
@@ -88,10 +93,13 @@ class Analysis:
         held = np.isin(self.likelihood.layout.free_terms, terms)
         if not held.any():
             return math.nan, 0
-        if self.firth:
-            origin = self._surface.evaluate(np.where(held, 0.0, self.likelihood.base_rates()))
-            rise = rise_when_zero(self._surface, self.best, np.eye(len(held))[held], origin)
-        elif len(terms) == len(self.likelihood.layout.centre):
+        sample, is_null = self.likelihood.sample, len(terms) == len(self.likelihood.layout.centre)
+        if self.firth and is_null and sample.offsets is None:
+            rise = self._firth_null.value - self.best.spot.value
+        elif self.firth:
+            constraints = np.eye(len(held))[held]
+            rise = rise_when_zero(self._surface, self.best, constraints, self._firth_null)
+        elif is_null:
             rise = self.null_loss - self.best.spot.value
         else:
             rise = self._lowest_without(terms) - self.best.spot.value
@@ -117,7 +125,8 @@ class Analysis:
         smaller = self.likelihood.keeping(~np.isin(self.likelihood.layout.free_terms, terms))
         return newton(smaller, smaller.base_rates()).spot.value
 
-    def _start(self, tol: float) -> Floats:
+    def _engine_fit(self, tol: float) -> Floats | None:
+        """A start for large problems, where the engine needs no Hessian of all rows."""
         likelihood, sample = self.likelihood, self.likelihood.sample
         # The engine cannot hold a collinear term at zero.
         if len(sample.labels) * self.parameter_count > _ENGINE_START_CELLS and not self.collinear:
@@ -129,13 +138,13 @@ class Analysis:
                 coordinates = Coordinates(likelihood.layout.centre, sample.intercept)
                 parameters = coordinates.parameters(solution.coefficients, solution.intercepts)
                 return likelihood.from_parameters(parameters)
-        return likelihood.base_rates()
+        return None
 
     def _fit_firth(self) -> Minimum:
         surface = self._surface
-        start: Spot = surface.evaluate(self._start(1e-5))
-        if not math.isfinite(start.value):
-            start = surface.evaluate(self.likelihood.base_rates())
+        start, near = self._firth_null, self._engine_fit(1e-6)
+        if near is not None:
+            start = min(start, surface.evaluate(near), key=lambda spot: spot.value)
         walk = Walk(surface, start, invert(surface.information(start.theta)))
         converged = walk.settle(_FIRTH_SETTLED) and math.isfinite(walk.spot.value)
         information = surface.information(walk.spot.theta)

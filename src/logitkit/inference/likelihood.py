@@ -54,7 +54,7 @@ class Likelihood:
 
     def ruling_out(self, impossible: Booleans, keep_offsets: bool = True) -> "Likelihood":
         """Where (rows, classes) `impossible` is true, the row cannot have that class."""
-        offsets = _IMPOSSIBLE * impossible
+        offsets: Floats = np.where(impossible, _IMPOSSIBLE, 0.0)
         if self.sample.class_count == 2:
             offsets = np.diff(offsets, axis=1)
         if keep_offsets and self.sample.offsets is not None:
@@ -65,10 +65,10 @@ class Likelihood:
         )
         return result
 
-    def base_rates(self) -> Floats:
-        """A start that uses no term."""
-        sample, layout = self.sample, self.layout
-        start = Coordinates(layout.centre, sample.intercept).base_rates(self.dataset.class_totals)
+    def base_rates(self, added: float = 0.0) -> Floats:
+        """A start that uses no term, as if each class had been seen `added` more times."""
+        sample, totals = self.sample, self.dataset.class_totals + added
+        start = Coordinates(self.layout.centre, sample.intercept).base_rates(totals)
         if sample.offsets is not None:
             start[-1] -= np.median(sample.offsets, axis=0)
         return self.from_parameters(start)

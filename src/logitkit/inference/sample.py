@@ -12,7 +12,6 @@ from logitkit.data.matrix import Matrix
 from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
 
 _PIECE_NUMBERS = 1 << 17
-_LEAST_PIECE_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +67,9 @@ class Sample:
         return np.ones(len(self.labels)) if self.weights is None else self.weights
 
 
-def pieces(row_count: int, numbers_per_row: int) -> list[slice]:
+def pieces(row_count: int, numbers_per_row: int, least: int = 256) -> list[slice]:
     """Runs of rows that are short enough to stay in cache."""
-    height = max(_PIECE_NUMBERS // numbers_per_row, _LEAST_PIECE_ROWS)
+    height = max(_PIECE_NUMBERS // numbers_per_row, least)
     return [slice(start, min(start + height, row_count)) for start in range(0, row_count, height)]
 
 
@@ -84,5 +83,7 @@ def add_pieces(function: Callable[[slice], Floats], runs: list[slice]) -> Floats
             total += function(run)
         return total
 
+    if len(runs) == 1:
+        return function(runs[0])
     first, *others = in_parallel(add, even_ranges(len(runs), thread_count()))
     return sum(others, first)

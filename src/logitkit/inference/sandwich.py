@@ -55,4 +55,5 @@ def sandwich(likelihood: Likelihood, best: Minimum, units: Units) -> Floats:
         return scores.T @ scores
 
     meat = add_pieces(add, pieces(len(order), width))[np.ix_(layout.free, layout.free)]
-    return units.correction * best.inverse @ meat @ best.inverse
+    covariance: Floats = units.correction * best.inverse @ meat @ best.inverse
+    return covariance

@@ -63,7 +63,7 @@ def maximise(
     places = np.zeros((layout.shape[0] * layout.shape[1], flat.shape[1]))
     places[layout.free] = flat
     complete = bool((separated == rivals).all())
-    return limit, minimum, Separation(separated.any(axis=1), complete, terms, places)
+    return limit, minimum, Separation(np.asarray(separated.any(axis=1)), complete, terms, places)
 
 
 def _proves_overlap(likelihood: Likelihood, minimum: Minimum) -> bool:

@@ -7,15 +7,36 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from logitkit.errors import InputError
 from logitkit.plots.canvas import AS_TEXT, prepare
+
+Term = Mapping[str, Any]
 
 _LONGEST_NAME = 30
 # Odds ratios beyond a million either way run off the plot, where they would squash the rest.
 _FURTHEST = np.log(1e6)
 
 
-def draw_forest(terms: Sequence[Mapping[str, Any]], ax: Axes | None = None) -> Axes:
-    """`terms` are records with a `term`, and its `estimate`, `ci_low` and `ci_high` in log odds."""
+def forest(result: Any, ax: Axes | None = None) -> Axes:
+    """The odds ratios of a result of `logitkit.infer`. A hollow point's interval includes 1."""
+    terms = [
+        {**term, "term": f"{term['class']}: {term['term']}"} if "class" in term else term
+        for term in with_intervals(result.summary["terms"])
+    ]
+    if not terms:
+        raise InputError("No term has an interval to draw. On separated data, use firth=True.")
+    return draw_forest(terms, ax)
+
+
+def with_intervals(terms: Sequence[Term]) -> list[Term]:
+    return [
+        term
+        for term in terms
+        if term["term"] != "(intercept)" and None not in (term["ci_low"], term["ci_high"])
+    ]
+
+
+def draw_forest(terms: Sequence[Term], ax: Axes | None = None) -> Axes:
     ax = prepare(ax, "odds ratio (log scale)", "")
     logs = np.array([[term[key] for term in terms] for key in ("estimate", "ci_low", "ci_high")])
     ratios, lows, highs = np.exp(np.clip(logs, -2 * _FURTHEST, 2 * _FURTHEST))

@@ -16,16 +16,12 @@ def inference_fragment(summary: Record) -> str:
 
 
 def inference_page(summary: Record) -> str:
-    from logitkit.plots.forest import draw_forest
+    from logitkit.plots.forest import draw_forest, with_intervals
     from logitkit.report.pictures import picture
 
     forests = []
     classes = summary["classes"]
-    plottable = [
-        term
-        for term in summary["terms"]
-        if term["term"] != "(intercept)" and None not in (term["ci_low"], term["ci_high"])
-    ]
+    plottable = with_intervals(summary["terms"])
     for label, group in groupby(plottable, lambda term: term.get("class", classes[1])):
         terms = list(group)
         surest = sorted(range(len(terms)), key=lambda at: -abs(terms[at]["z"] or 0))

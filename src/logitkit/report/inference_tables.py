@@ -119,7 +119,7 @@ def _method(summary: Record) -> str:
 def _test_name(summary: Record) -> str:
     if summary["standard_errors"] != "model":
         return f"{summary['standard_errors']} Wald"
-    return "penalised " * (summary["method"] == "firth") + "likelihood ratio"
+    return "penalised likelihood ratio" if summary["method"] == "firth" else "likelihood ratio"
 
 
 def _term_row(term: Record, with_odds: bool) -> list[str]:

@@ -50,7 +50,8 @@ class PlainCoding:
                 "Without an intercept, the reference levels would have no term. Use a formula "
                 "that ends in - 1."
             )
-        self.variables, self.intercept, self.groups = variables, intercept, {}
+        self.variables, self.intercept = variables, intercept
+        self.groups: dict[str, Integers] = {}
         self.names = [column.name for column in variables.numbers]
         self.names += [column.terms[0] for column in variables.dates]
         owners = variables.number_names

@@ -102,7 +102,7 @@ class FormulaCoding:
         self._kept = np.setdiff1d(np.arange(len(self._spec.column_names)), constant)
         self.names = [self._tidy(self._spec.column_names[at]) for at in self._kept]
         self.order: Integers = np.arange(len(self.names))
-        self.groups = {
+        self.groups: dict[str, Integers] = {
             self._tidy(str(term)): np.searchsorted(self._kept, owned[term])
             for term in owned
             if self._is_tested(term, len(owned[term]))

@@ -89,7 +89,7 @@ def infer(
     terms = matrix_terms(data) if is_matrix(data) else None
     if terms is None:
         table = read_table(data, read_options, expected=named)
-    elif named or any((formula, features, ignore, categorical, numeric, *reading.values())):
+    elif named or any((formula, *vars(options).values(), *reading.values())):
         table, terms = read_table(matrix_table(terms).frame, read_options), None
     else:
         table = empty_table(terms.matrix.row_count)

@@ -93,8 +93,7 @@ def rows_with_nan(terms: Terms) -> Booleans:
     suspects = np.isnan(matrix.scores(np.zeros((1, matrix.column_count)), np.zeros(1))[:, 0])
     if suspects.any():
         rows = np.flatnonzero(suspects)
-        part = terms.take(rows)
-        cells = part.dense if part.sparse is None else part.sparse.toarray()
+        cells = terms.take(rows).centred(np.zeros(matrix.column_count))
         for row, column in np.argwhere(np.isinf(cells))[:1]:
             raise InputError(
                 f"X contains infinity at row {rows[row]}, column {column} (counting from 0)."

@@ -29,7 +29,7 @@ class Cells:
 
     @property
     def complete(self) -> Booleans:
-        complete: Booleans = ~np.isnan(self.numbers).any(axis=1)
+        complete: Booleans = ~np.isnan(self.numbers.sum(axis=1))
         for codes in self.codes:
             complete &= codes >= 0
         return complete
@@ -52,7 +52,7 @@ class Variables:
 
     @property
     def number_names(self) -> list[str]:
-        return [column.name for column in (*self.numbers, *self.dates)]
+        return [each.name for each in self.numbers] + [each.name for each in self.dates]
 
     @property
     def inputs(self) -> list[str]:
