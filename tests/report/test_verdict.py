@@ -53,6 +53,12 @@ def test_guessing_means_the_training_base_rate_on_the_held_out_rows():
     assert expected in words(logitkit.fit(train, "y", validation=test)._repr_html_())
 
 
+def test_rare_events_do_not_round_to_perfection():
+    rows = table(30_000, 1, 1, -9)
+    said = words(logitkit.fit(rows, "y", C=1)._repr_html_())
+    assert f"“0” is right for {1 - rows['y'].mean():.3%}" in said
+
+
 def test_a_loaded_model_writes_the_same_page(tmp_path):
     model = logitkit.fit(table(200, 2, 2), "y", l2=[0, 1])
     model.save(tmp_path / "m.logit")

@@ -1,6 +1,7 @@
 """What a fit is worth, in plain words."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -43,12 +44,14 @@ def judge(fit: FitRecord) -> Verdict:
     change = f"{abs(1 - loss / base):.0%} {'below' if loss <= base else 'above'}"
     rows = "training" if fit.held_out is None else "held-out"
     quality = (
-        f"Its likeliest class is right for {accuracy:.1%} of the {rows} rows, where {guess} is "
-        f"right for {guessing['accuracy']:.1%}. Its log loss, which judges the probabilities, is "
-        f"{loss:.4f}: {change} the {base:.4f} of guessing."
+        f"Its likeliest class is right for {_percent(accuracy)} of the {rows} rows, where "
+        f"{guess} is right for {_percent(guessing['accuracy'])}. Its log loss, which judges "
+        f"the probabilities, is {loss:.4f}: {change} the {base:.4f} of guessing."
     )
     if fit.is_balanced:
         quality += " Here every class counts equally, as it did in the fit."
+    if fit.is_weighted:
+        quality += " Rows count by their weights."
     if "offset" in fit.roles.values():
         quality += " The model has the help of its offset, and guessing does not."
     findings = [("How good.", quality), _rows(fit), _overfit(fit, loss, base), _convergence(fit)]
@@ -131,14 +134,20 @@ def _tiles(fit: FitRecord) -> list[Tile]:
         return []
     scores = {**fit.held_out.scores, **({} if fit.is_balanced else fit.scores)}
     guessing, tiles = _guessing(fit.class_shares, _judged_shares(fit)), []
-    for key, name, form in (
-        ("accuracy", "Accuracy", ".1%"),
-        ("log_loss", "Log loss", ".4f"),
-        ("auc", "AUC", ".3f"),
-        ("average_precision", "Average precision", ".3f"),
-        ("brier", "Brier score", ".4f"),
-    ):
+    forms: list[tuple[str, str, Callable[[float], str]]] = [
+        ("accuracy", "Accuracy", _percent),
+        ("log_loss", "Log loss", "{:.4f}".format),
+        ("auc", "AUC", "{:.3f}".format),
+        ("average_precision", "Average precision", "{:.3f}".format),
+        ("brier", "Brier score", "{:.4f}".format),
+    ]
+    for key, name, form in forms:
         value = scores.get(key, scores.get(f"macro_{key}"))
         if value is not None and not math.isnan(value):
-            tiles.append(Tile(name, format(value, form), format(guessing[key], form)))
+            tiles.append(Tile(name, form(value), form(guessing[key])))
     return tiles
+
+
+def _percent(share: float) -> str:
+    """With rare events, the digits that matter come after a run of nines."""
+    return f"{share:.{3 if 0.995 < share < 1 else 1}%}"

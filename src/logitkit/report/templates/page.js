@@ -2,11 +2,12 @@
 
 const PAGE_ROWS = 20;
 const dataOf = (element) => JSON.parse(element.querySelector("script").textContent);
-const count = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
+const count = (value) =>
+  value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 
 function written(value, isCount) {
   if (value === null) return "–";
-  if (isCount || value === 0) return count(value).replace("-", "−");
+  if (isCount || value === 0) return value.toLocaleString("en").replace("-", "−");
   const digits = Math.abs(value) < 1e-4 ? value.toExponential(3) : value.toPrecision(4);
   return digits.replaceAll("-", "−");
 }
