@@ -254,7 +254,7 @@ def _draw(shares: Floats, steps: tuple[Step, ...], part: Part) -> tuple[Part, Fa
 
 def _copy_of(block: Block, rows: Array) -> Block:
     matrix = copy(block.matrix)
-    matrix.row_count = len(rows)
+    matrix.row_count, matrix.original = len(rows), None
     if matrix.dense is not None:
         matrix.dense = read_only(matrix.dense[rows])
     if matrix.sparse is not None:

@@ -1,5 +1,6 @@
 """Dask arrays and data frames as an estimator's input. Their rows never come to this process."""
 
+import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -105,8 +106,15 @@ def _as_rows(estimator: Any, X: Any, reset: bool) -> Any:
     is_frame = hasattr(X, "to_dask_array")
     example = X._meta if is_frame else np.empty((0, X.shape[1]))
     validate_data(estimator, example, reset=reset, skip_check_array=True)
-    X = X.to_dask_array() if is_frame else X
+    X = _as_array(X) if is_frame else X
     return X if X.numblocks[1] == 1 else X.rechunk({1: -1})
+
+
+def _as_array(frame: Any) -> Any:
+    with warnings.catch_warnings():
+        # Text labels become Python strings, which is what we want.
+        warnings.filterwarnings("ignore", "Dask currently has limited support")
+        return frame.to_dask_array()
 
 
 def _aligned(X: Any, given: dict[str, Any]) -> tuple[Any, list[Any]]:
@@ -119,7 +127,7 @@ def _aligned(X: Any, given: dict[str, Any]) -> tuple[Any, list[Any]]:
             aligned.append(value)
             continue
         if hasattr(value, "to_dask_array"):
-            value = value.to_dask_array()
+            value = _as_array(value)
         elif not is_dask(value):
             value = dask.array.from_array(np.asarray(value), chunks=-1, name=False)
         unknown = np.isnan([X.shape[0], value.shape[0]])

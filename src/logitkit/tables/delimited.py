@@ -135,7 +135,8 @@ def sniff_delimited(
 
 def has_whole_head(data: bytes, options: ReadOptions) -> bool:
     """Whether these first bytes of a file are enough to sniff it by."""
-    return len(_head(data, options.skip_rows or 0)) < len(data)
+    lines = data if b"\n" in data else data.replace(b"\r", b"\n")
+    return len(_head(lines, options.skip_rows or 0)) < len(data)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`logitkit.fit`: from a labelled table to a model with a validated ridge penalty."""
+"""`logitkit.fit`: from a labelled table to a model with a validated penalty."""
 
 import os
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from logitkit.tables.options import ColumnOptions, ReadOptions
 from logitkit.workflow.messages import Messages, warn
 from logitkit.workflow.mistakes import quote_mistakes
 from logitkit.workflow.model import Model, require_two_classes
-from logitkit.workflow.penalties import Values, automatic_grid, given_grid, standardising
+from logitkit.workflow.penalties import PenaltyChoices, Values, standardising
 from logitkit.workflow.placing import placed
 from logitkit.workflow.preparing import prepare_in_blocks, prepare_in_memory
 from logitkit.workflow.request import Request
@@ -25,8 +25,8 @@ from logitkit.workflow.summary import (
     plain_point,
     plain_scores,
 )
-from logitkit.workflow.tuning import Progress, cautions, tune
-from logitkit.workflow.validation import ValidationOptions
+from logitkit.workflow.tuning import Progress, tune
+from logitkit.workflow.validation import DEFAULT_FOLDS, ValidationOptions
 
 Names: TypeAlias = str | Sequence[str] | None
 
@@ -74,10 +74,13 @@ def fit(
     """Fit a logistic regression of `target` on the other columns of `data`.
 
     `data` is a path, several paths, a folder of parts, or a pandas, polars, Arrow or Dask table.
-    The ridge penalty with the lowest validation log loss is chosen from `C` or `l2`, or from an
+    The penalty with the lowest validation log loss is chosen from `C` or `l2`, or from an
     automatic grid. By default small data is validated by five stratified folds and large data by
     a stratified 80/20 split, and the model is then refitted on all rows. `validation` may instead
     be the share to hold out, 0 for none, or more data, which is never trained on.
+
+    `l1_ratio` is 0 for ridge, 1 for the lasso, or several values to choose from.
+    `one_standard_error` takes the strongest penalty that scores within one of the best.
 
     `threshold` is as for `Model.choose_threshold`. `mistakes` keeps the most confident held-out
     mistakes, with their cells, as `Model.mistakes` and for `Model.report`. They are never saved.
@@ -100,9 +103,11 @@ def fit(
     settings = SolverSettings(
         solver=solver, step_size=step_size, batch_size=batch_size, max_iter=max_iter, seed=seed
     )
-    given = given_grid(C, l2)
+    choices = PenaltyChoices.read(C, l2, l1_ratio, one_standard_error)
+    if one_standard_error and validation is None and folds is None:
+        folds = DEFAULT_FOLDS
     plan = ValidationOptions(validation, folds, group, seed)
-    if plan.is_off and (given is None or len(given.Cs) > 1):
+    if plan.is_off and not choices.is_settled:
         raise InputError("--validation 0 leaves nothing to choose a penalty by. Give one with --C.")
     needs_held_out = threshold is not None and isinstance(read_goal(threshold), Goal)
     if plan.is_off and (needs_held_out or mistakes):
@@ -127,12 +132,12 @@ def fit(
         if threshold is not None:
             require_two_classes(dataset.class_count)
         penalty = standardising(schema.encoder, prepared.real) if standardize else Penalty()
-        grid = given or automatic_grid(dataset, penalty)
-        best_C, solution, points = tune(dataset, witness.folds, penalty, settings, grid, progress)
+        tuned = tune(dataset, witness.folds, penalty, settings, choices, progress)
+        solution = tuned.solution
         train_scores = plain_scores(standard_scores(dataset, solution))
-        diagnostics = witness.diagnostics(best_C)
+        diagnostics = witness.diagnostics(solution.C)
     messages.notes += [_REWEIGHTED] if class_weight else []
-    messages.warnings += cautions(grid, best_C, solution, points)
+    messages.warnings += tuned.warnings
     summary = FitSummary(
         target=schema.labels.column,
         rows=dataset.row_count,
@@ -142,15 +147,16 @@ def fit(
         terms=dataset.column_count,
         standardized=bool(standardize),
         class_weight=class_weight,
-        C=finite(best_C),
-        l2=l2_of(best_C),
-        l1_ratio=0.0,
+        C=finite(solution.C),
+        l2=l2_of(solution.C),
+        l1_ratio=solution.l1_ratio,
+        one_standard_error=bool(one_standard_error),
         objective=float(solution.objective),
         converged=bool(solution.converged),
-        scores=next((plain_scores(at.validation) for at in points if best_C == at.C), train_scores),
+        scores=train_scores if tuned.chosen is None else plain_scores(tuned.chosen.validation),
         train_scores=train_scores,
         validation=prepared.validation,
-        path=[plain_point(point) for point in points],
+        path=[plain_point(point) for point in tuned.points],
         notes=messages.notes,
         warnings=messages.warnings,
     )

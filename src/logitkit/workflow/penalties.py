@@ -1,26 +1,50 @@
-"""The ridge penalty: the units that it falls on, and the strengths to try."""
+"""The penalty: the units that it falls on, and the kinds and strengths to try."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from logitkit.arrays import Array
-from logitkit.data.dataset import MemoryDataset
+from logitkit.data.dataset import Dataset
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
-from logitkit.selection.grids import GivenGrid, RidgeGrid
+from logitkit.selection.grids import GivenGrid
 from logitkit.selection.spread import column_variances
 from logitkit.tables.encoder import TableEncoder
 
 Values: TypeAlias = float | Sequence[float | str] | Array | None
 
 
-def standardising(encoder: TableEncoder, dataset: MemoryDataset) -> Penalty:
+@dataclass(frozen=True)
+class PenaltyChoices:
+    given: GivenGrid | None
+    l1_ratios: tuple[float, ...]
+    one_standard_error: bool
+
+    @classmethod
+    def read(
+        cls, C: Values, l2: Values, l1_ratio: Values, one_standard_error: bool
+    ) -> "PenaltyChoices":
+        ratios = [0.0] if l1_ratio is None else _numbers(l1_ratio, "--l1-ratio")
+        if not all(0 <= ratio <= 1 for ratio in ratios):
+            raise InputError("--l1-ratio must be from 0, which is ridge, to 1, which is the lasso.")
+        if l2 is not None and any(ratios):
+            raise InputError("--l2 is the strength of a ridge penalty. With --l1-ratio, use --C.")
+        return cls(_given_grid(C, l2), tuple(dict.fromkeys(ratios)), one_standard_error)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is nothing to choose."""
+        return self.given is not None and len(self.given.Cs) == len(self.l1_ratios) == 1
+
+
+def standardising(encoder: TableEncoder, dataset: Dataset) -> Penalty:
     """A penalty on each numeric column's coefficient per standard deviation."""
     scales = encoder.scales
-    if dataset.weights is not None:
+    if dataset.is_weighted:
         # The deviations are weighted too, so that a weight of 2 equals a repeated row.
         is_numeric = (np.arange(len(scales)) < len(encoder.numbers)) | (scales != 1)
         deviations = np.sqrt(column_variances(dataset))
@@ -28,14 +52,7 @@ def standardising(encoder: TableEncoder, dataset: MemoryDataset) -> Penalty:
     return Penalty(scales=scales)
 
 
-def automatic_grid(dataset: MemoryDataset, penalty: Penalty) -> RidgeGrid:
-    variances = column_variances(dataset)
-    if penalty.scales is not None:
-        variances /= penalty.scales**2
-    return RidgeGrid.for_columns(variances, float(dataset.class_totals.sum()))
-
-
-def given_grid(C: Values, l2: Values) -> GivenGrid | None:
+def _given_grid(C: Values, l2: Values) -> GivenGrid | None:
     if C is not None and l2 is not None:
         raise InputError("Give --C or --l2, not both: they spell one penalty, C = 1 / (2 * l2).")
     if C is not None:

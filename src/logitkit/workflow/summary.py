@@ -53,6 +53,7 @@ class FitSummary(TypedDict):
     C: float | None
     l2: float
     l1_ratio: float
+    one_standard_error: bool
     objective: float
     converged: bool
     scores: PlainScores
@@ -90,7 +91,7 @@ def plain_point(point: Point) -> PathPoint:
     return PathPoint(
         C=finite(point.C),
         l2=l2_of(point.C),
-        l1_ratio=0.0,
+        l1_ratio=point.l1_ratio,
         objective=point.objective,
         converged=point.converged,
         train=plain_scores(point.train),

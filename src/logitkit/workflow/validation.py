@@ -18,7 +18,7 @@ from logitkit.tables.table import Table, quote, quote_some
 from logitkit.workflow.messages import Messages
 from logitkit.workflow.summary import Validation
 
-_DEFAULT_FOLDS = 5
+DEFAULT_FOLDS = 5
 _DEFAULT_FRACTION = 0.2
 # One split is precise enough from this many rows on, provided that this many rows, or groups,
 # lie outside the commonest class.
@@ -120,7 +120,7 @@ def _choose(
     is_large = rows >= _LARGE_ROWS and minority_count >= _LARGE_MINORITY
     if options.fraction is not None or (options.folds is None and is_large):
         return options.fraction or _DEFAULT_FRACTION, 1
-    return None, min(options.folds or min(_DEFAULT_FOLDS, int(sizes.max())), rows)
+    return None, min(options.folds or min(DEFAULT_FOLDS, int(sizes.max())), rows)
 
 
 def _described(
