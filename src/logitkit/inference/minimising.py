@@ -14,6 +14,7 @@ _MOST_NEWTON_STEPS = 200
 _MOST_WALK_STEPS = 500
 _HALVINGS = 60
 _ROUNDING = 1e-13
+_STILL_STEEP = 0.9
 # A step that gains this much has changed the curvature more than a secant can show.
 _REAL_MOVE = 1.0
 _STEPS_PER_INVERSE = 20
@@ -81,7 +82,7 @@ class Walk:
         curvature = float(moved @ change)
         image = self._inverse @ change
         # Firth's surface is not convex everywhere.
-        if curvature > 1e-4 * float(change @ image) > 0:
+        if curvature > 1e-10 * float(change @ image) > 0:
             half = (0.5 + 0.5 * float(change @ image) / curvature) * moved - image
             update = half[:, None] * (moved / curvature)
             self._inverse = self._inverse + update + update.T
@@ -115,6 +116,15 @@ def _search(surface: Surface, spot: Spot, step: Floats) -> Spot | None:
     for _ in range(_HALVINGS):
         trial = surface.evaluate(spot.theta + length * step)
         if trial.value <= spot.value + 1e-4 * length * slope + _ROUNDING * size:
-            return trial
+            break
         length /= 2
-    return None
+    else:
+        return None
+    # Firth's surface can be far flatter than the information says, or bend the other way.
+    while length >= 1 and trial.gradient @ step < _STILL_STEEP * slope < -_ROUNDING * size:
+        length *= 3
+        further = surface.evaluate(spot.theta + length * step)
+        if not further.value < trial.value:
+            break
+        trial = further
+    return trial

@@ -9,6 +9,8 @@ from logitkit.inference.likelihood import Spot, Surface, invert
 from logitkit.inference.minimising import Minimum, Walk, constrained_moves
 
 _MOST_JUMPS = 100
+# A nearly quadratic profile is done within these, each jump correcting the last as it goes.
+_EASY_JUMPS = 4
 # The quadratic model makes up the last step, so these leave errors near 1e-8 standard errors.
 _SETTLED = 1e-7
 _CLOSE = 3e-4
@@ -22,7 +24,7 @@ def profile_end(surface: Surface, best: Minimum, contrast: Floats, critical: flo
     error, target = math.sqrt(contrast @ best.inverse @ contrast), critical**2 / 2
     walk = Walk(surface, best.spot, best.inverse, contrast[None])
     inside, outside, distance, change = 0.0, math.inf, 0.0, critical * error
-    for _ in range(_MOST_JUMPS):
+    for jump in range(_MOST_JUMPS):
         landing = surface.evaluate(walk.spot.theta + walk.step + change * walk.tangents[:, 0])
         if not landing.value - best.spot.value < _OVERSHOOT * (target + 1):
             change /= 2
@@ -30,7 +32,7 @@ def profile_end(surface: Surface, best: Minimum, contrast: Floats, critical: flo
             continue
         walk.move_to(landing)
         distance += change
-        walk.settle(_ROUGHLY_SETTLED)
+        walk.settle(_ROUGHLY_SETTLED if jump < _EASY_JUMPS else _SETTLED)
         height, slope = max(walk.lowest - best.spot.value, 0.0), float(walk.slopes[0])
         # Newton's method on the signed root, which is nearly straight.
         root = math.sqrt(2 * height)
@@ -39,6 +41,8 @@ def profile_end(surface: Surface, best: Minimum, contrast: Floats, critical: flo
             return float(contrast @ best.spot.theta) + distance + change
         if abs(height - target) > 100 * walk.promised:
             inside, outside = (distance, outside) if height < target else (inside, distance)
+        if height < target and outside - inside < _CLOSE * error:
+            outside = math.inf  # It was judged in a higher valley than this one.
         if not inside <= distance + change <= min(outside, 3 * distance):
             change = min((inside + outside) / 2, 3 * distance) - distance
     return math.nan

@@ -36,6 +36,8 @@ class Coding(Protocol):
     """The terms, in the order in which they are shown."""
     groups: dict[str, Integers]
     """The terms that are tested together."""
+    effect_names: list[str]
+    """In the order in which they are shown."""
 
     def encode(self, cells: Cells, table: Table) -> Terms:
         """From complete rows. `table` holds the same rows, and names them in a refusal."""
@@ -66,6 +68,7 @@ class PlainCoding:
             owners += [column.name] * len(terms)
         places = {column.name: at for at, column in enumerate(variables.columns)}
         self.order: Integers = np.argsort([places[name] for name in owners], kind="stable")
+        self.effect_names = [self.names[term] for term in self.order]
 
     def encode(self, cells: Cells, table: Table) -> Terms:
         parts = [] if cells.pairs is None else [cells.pairs]

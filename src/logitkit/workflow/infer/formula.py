@@ -107,6 +107,11 @@ class FormulaCoding:
             for term in owned
             if self._is_tested(term, len(owned[term]))
         }
+        self.effect_names = [
+            effect
+            for name in variables.inputs
+            for effect in (by_name[name].terms[1:] if name in by_name else [name])
+        ]
 
     def encode(self, cells: Cells, table: Table) -> Terms:
         matrix = self._matrix(cells)

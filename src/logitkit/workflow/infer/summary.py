@@ -72,8 +72,8 @@ def effect_records(study: Study, fitted: Fitted, method: Method) -> list[Record]
         variances.append(fitted.estimate.variances(effects.jacobians))
     if not names:
         return []
-    ranks = {study.coding.names[term]: rank for rank, term in enumerate(study.coding.order)}
-    order = np.argsort([ranks.get(name, len(ranks)) for name in names], kind="stable")
+    ranks = {name: rank for rank, name in enumerate(study.coding.effect_names)}
+    order = np.argsort([ranks[name] for name in names], kind="stable")
     by_class = [np.concatenate(parts)[order].T for parts in (values, variances)]
     columns = _wald(by_class[0].ravel(), by_class[1].ravel(), critical_value(method.confidence))
     shown = len(by_class[0])
