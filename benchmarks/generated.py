@@ -14,6 +14,14 @@ def correlated(rows: int, columns: int, classes: int = 2):
     return X, noisy_labels(X, classes, random)
 
 
+def few_relevant(rows: int, columns: int, relevant: int = 30):
+    """As in gene expression: 20 shared factors make a third of the variance, and few columns count."""
+    random = np.random.default_rng([rows, columns])
+    shared = random.standard_normal((rows, 20)) @ random.standard_normal((20, columns))
+    X = np.sqrt(2 / 3) * random.standard_normal((rows, columns)) + shared / np.sqrt(60)
+    return X, noisy_labels(X[:, random.choice(columns, relevant, replace=False)], 2, random, 3.0)
+
+
 def unscaled(rows: int, columns: int):
     """Correlated columns in raw units: spreads from 0.001 to 10,000, means up to 100 spreads."""
     X, y = correlated(rows, columns)

@@ -6,8 +6,8 @@ from scipy import sparse
 TARGET_GAP = 1e-6
 
 
-def objective(X, y, C: float, coefficients, intercepts) -> float:
-    """Summed log loss plus |w|^2 / 2C. `coefficients` has one row, or one row per class."""
+def objective(X, y, C: float, coefficients, intercepts, l1_ratio: float = 0.0) -> float:
+    """Summed log loss plus the penalty. `coefficients` has one row, or one row per class."""
     coefficients = np.atleast_2d(np.asarray(coefficients, dtype=np.float64))
     # einsum leaves BLAS asleep: its idle threads would spin while the next fit is timed.
     products = X @ coefficients.T if sparse.issparse(X) else np.einsum("ij,kj", X, coefficients)
@@ -15,7 +15,8 @@ def objective(X, y, C: float, coefficients, intercepts) -> float:
     if len(coefficients) == 1:
         scores = np.column_stack([np.zeros(len(y)), scores])
     losses = np.logaddexp.reduce(scores, axis=1) - scores[np.arange(len(y)), y]
-    return float(losses.sum() + np.sum(coefficients**2) / (2 * C))
+    penalty = (1 - l1_ratio) / 2 * np.sum(coefficients**2) + l1_ratio * np.abs(coefficients).sum()
+    return float(losses.sum() + penalty / C)
 
 
 def relative_gap(value: float, optimum: float) -> float:

@@ -1,7 +1,7 @@
-"""Other libraries, each set up to minimise summed log loss + |w|^2 / 2C with a free intercept.
+"""Other libraries, each set up to minimise summed log loss + penalty / C with a free intercept.
 
 Each function gives (coefficients, intercepts). Its effort is an iteration count, with the library's
-own stopping test out of the way, except for LIBLINEAR, which has only a tolerance.
+own stopping test out of the way, except for LIBLINEAR and skglm, where it sets the tolerance.
 """
 
 import logging
@@ -10,6 +10,7 @@ from functools import partial
 
 import glum
 import numpy as np
+import skglm
 from cyanure.estimators import Classifier, logger
 from joblib import cpu_count
 from liblinear import liblinearutil
@@ -57,6 +58,24 @@ def ridge_peers(X, y, C: float) -> list[Peer]:
     return [*peers, Peer(LBFGS, partial(fit_scikit_learn, "lbfgs", C), 10, patience=2.5)]
 
 
+def lasso_peers(X, y, C: float) -> list[Peer]:
+    """For two classes. scikit-learn's saga takes minutes on all but small data."""
+    peers = [
+        Peer("liblinear-multicore", partial(fit_liblinear, C, l1_ratio=1), 24),
+        Peer("skglm", partial(fit_skglm, C), 16),
+        Peer("cyanure", partial(fit_cyanure, C, l1_ratio=1), 8),
+    ]
+    # glum forms the Hessian of all columns.
+    factorising = [Peer("glum", partial(fit_glum, C, l1_ratio=1), 3)] * (X.shape[1] <= 20_000)
+    return factorising + peers if X.shape[1] <= 300 else peers + factorising
+
+
+def fit_lasso_reference(C: float, X, y):
+    if X.shape[1] <= 300:
+        return fit_glum(C, X, y, 50, tol=1e-10, l1_ratio=1)
+    return fit_liblinear(C, X, y, 56, l1_ratio=1)
+
+
 def fit_reference(C: float, X, y):
     if y.max() == 1 and X.shape[1] <= 300:  # Only glum copes with columns in any units.
         return fit_glum(C, X, y, 50, tol=1e-10)
@@ -74,8 +93,8 @@ def fit_lbfgs_on_one_blas_thread(C: float, X, y, effort: int):
         return fit_scikit_learn("lbfgs", C, X, y, effort)
 
 
-def fit_liblinear(C: float, X, y, effort: int):
-    options = f"-s 0 -B 1 -R -q -m {THREADS} -c {C} -e {10 ** (-effort / 8)}"
+def fit_liblinear(C: float, X, y, effort: int, l1_ratio: int = 0):
+    options = f"-s {6 * l1_ratio} -B 1 -R -q -m {THREADS} -c {C} -e {10 ** (-effort / 8)}"
     model = liblinearutil.train(y, X if sparse.issparse(X) else _quick_csr(X), options)
     weights = np.ctypeslib.as_array(model.w, (X.shape[1] + 1,))
     # LIBLINEAR models whichever label it meets first.
@@ -83,21 +102,28 @@ def fit_liblinear(C: float, X, y, effort: int):
     return weights[:-1], weights[-1]
 
 
-def fit_glum(C: float, X, y, effort: int, tol: float = 1e-14):
+def fit_glum(C: float, X, y, effort: int, tol: float = 1e-14, l1_ratio: int = 0):
     model = glum.GeneralizedLinearRegressor(
         family="binomial",
         alpha=1 / (C * len(y)),
-        l1_ratio=0,
+        l1_ratio=l1_ratio,
         gradient_tol=tol,
         max_iter=effort,
     ).fit(X, y)
     return model.coef_, model.intercept_
 
 
-def fit_cyanure(C: float, X, y, effort: int):
+def fit_skglm(C: float, X, y, effort: int):
+    model = skglm.SparseLogisticRegression(
+        alpha=1 / (C * len(y)), tol=10 ** (-effort / 4), max_iter=200
+    )
+    return model.fit(X, y).coef_, model.intercept_
+
+
+def fit_cyanure(C: float, X, y, effort: int, l1_ratio: int = 0):
     model = Classifier(
         loss="logistic",
-        penalty="l2",
+        penalty="l1" if l1_ratio else "l2",
         lambda_1=1 / (C * len(y)),
         tol=1e-14,
         max_iter=effort,

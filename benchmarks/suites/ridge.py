@@ -1,67 +1,12 @@
 """Ridge fits against every peer."""
 
-import sys
-from dataclasses import asdict
 from functools import partial
 
-from scipy import sparse
-
-import logitkit
-from benchmarks.folders import BUILD
-from benchmarks.judge import objective
-from benchmarks.peers import LBFGS, fit_reference, ridge_peers
-from benchmarks.race import Entry, Race
-from benchmarks.report import Row, Suite, megabytes, ratio, seconds
-from benchmarks.workloads import WORKLOADS, Workload
-
-DESCRIPTION = """\
-Time to come within a relative 1e-6 of the optimal objective: logitkit at its defaults, each peer at
-the fewest iterations or loosest tolerance that gets there. Best of 3 runs, or of 9 on small data; a
-peer that is clearly behind another runs once. After `>`, the peer had not got there in that time.
-Memory is the peak beyond the input."""
+from benchmarks.fits import DESCRIPTION, measure
+from benchmarks.report import Suite
+from benchmarks.workloads import WORKLOADS
 
 
 def suite(options) -> Suite:
-    rows = {name: partial(measure, each, options.search) for name, each in WORKLOADS.items()}
+    rows = {name: partial(measure, each, 0.0, options.search) for name, each in WORKLOADS.items()}
     return Suite(DESCRIPTION, rows)
-
-
-def measure(workload: Workload, search: bool) -> Row:
-    (X, y), C = workload.load(), workload.C
-    size = X.data.nbytes + X.indices.nbytes + X.indptr.nbytes if sparse.issparse(X) else X.nbytes
-    repeats = 9 if size < 1e7 and y.max() == 1 else 3
-    notes = BUILD / "settings" / f"ridge-{workload.name}-{C:g}.json"
-    race = Race(X, y, lambda answer: objective(X, y, C, *answer), repeats, notes, search)
-    ours, *peers = race.run(partial(fit, C), partial(fit_reference, C), ridge_peers(X, y, C))
-    for peer in peers:
-        if peer.error:
-            print(f"{peer.name} failed on {workload.name}: {peer.error}", file=sys.stderr)
-    finished = [peer for peer in peers if peer.reached]
-    best = min(finished, key=lambda peer: peer.seconds, default=Entry("none finished"))
-    speedup = best.seconds / ours.seconds if best.reached and ours.reached else None
-    cells = {
-        "Shape": f"{X.shape[0]:,} x {X.shape[1]:,}",
-        "logitkit": seconds(ours.seconds) if ours.reached else "**FAILED**",
-        "Fastest peer": _time(best),
-        "Which": best.name,
-        "Ratio": ratio(speedup) if speedup else "",
-        LBFGS: _time(next(peer for peer in peers if peer.name == LBFGS)),
-        "Our gap": f"{ours.gap:.1e}",
-        "Our memory": megabytes(ours.memory),
-        "Peer's memory": megabytes(best.memory),
-        "Size of X": megabytes(size),
-    }
-    details = {"C": C, "optimum": race.optimum, "entries": [asdict(e) for e in (ours, *peers)]}
-    failure = None if ours.reached else f"logitkit stopped {ours.gap:.1e} above the optimum"
-    return Row(cells, details, speedup, failure)
-
-
-def fit(C: float, X, y):
-    model = logitkit.LogisticRegression(C=C).fit(X, y)
-    return model.coef_, model.intercept_
-
-
-def _time(entry: Entry) -> str:
-    if entry.seconds is None:
-        return ""
-    return ("" if entry.reached else "> ") + seconds(entry.seconds)

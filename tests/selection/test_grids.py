@@ -12,9 +12,9 @@ GRID = RidgeGrid(first=1.0, turns_from=0, levels_from=0)
 
 def walk(grid, loss):
     losses = {}
-    while (C := grid.next_C(losses)) is not None:
-        assert C not in losses
-        losses[C] = loss(C)
+    while Cs := grid.next_Cs(losses):
+        assert not set(Cs) & set(losses)
+        losses |= {C: loss(C) for C in Cs}
     return losses
 
 

@@ -8,7 +8,7 @@ from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import Matrix
 from logitkit.problem.penalty import Penalty
 from logitkit.selection.grids import GivenGrid
-from logitkit.selection.search import Fold, refit, search, standard_scores
+from logitkit.selection.search import Fold, Judge, refit, search, standard_scores
 from logitkit.selection.splits import stratified_folds
 from logitkit.selection.spread import column_variances
 from logitkit.solvers.settings import SolverSettings
@@ -42,11 +42,11 @@ def test_scores_and_the_refit_equal_cold_fits_by_scikit_learn(problem):
         for train, rest in splits:
             chances[rest] = judge(C, X[train], y[train], weights[train]).predict_proba(X[rest])
         expected.append(log_loss(y, chances, sample_weight=weights))
-    found = search(folds, Penalty(), SETTINGS, GivenGrid(CS))
+    found = search(folds, Penalty(), SETTINGS, GivenGrid(CS), Judge())
     assert [at.validation["log_loss"] for at in found.points] == pytest.approx(expected, rel=1e-4)
     assert CS[np.argmin(expected)] == found.best.C
     np.testing.assert_allclose(
-        refit(dataset, Penalty(), SETTINGS, found).coefficients,
+        refit(dataset, Penalty(), SETTINGS, found.solutions[0], found.best.C).coefficients,
         judge(found.best.C, X, y, weights).coef_,
         atol=1e-4,
     )
@@ -57,7 +57,7 @@ def test_another_scorer_chooses_and_the_best_points_solutions_are_kept(problem):
         return {"size": np.abs(solution.coefficients).sum(), **standard_scores(dataset, solution)}
 
     folds = problem[-1]
-    found = search(folds, Penalty(), SETTINGS, GivenGrid(CS), scorer, criterion="size")
+    found = search(folds, Penalty(), SETTINGS, GivenGrid(CS), Judge(scorer, "size"))
     assert CS[0] == found.best.C
     kept = [scorer(fold.validation, fit) for fold, fit in zip(folds, found.solutions, strict=True)]
     assert kept == found.best.fold_scores

@@ -4,7 +4,6 @@ import threading
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from logitkit.arrays import Floats, Integers
 from logitkit.data.matrix import Matrix
@@ -25,13 +24,10 @@ class Columns:
         self._dense, self.centre, sparse = matrix.parts()
         self._row_count, self._dense_count = matrix.row_count, matrix.dense_count
         self.padded_count = -(-matrix.row_count // ROW_BLOCK) * ROW_BLOCK
-        shape = matrix.row_count, matrix.column_count - matrix.dense_count
         self._transposed = None
         parts = np.empty(0), np.empty(0, np.uint32), np.zeros(1, np.uint32)
         if sparse is not None:
-            values, columns, starts = sparse
-            signed = (part.view(f"i{part.itemsize}") for part in (columns, starts))
-            by_column = csr_array((values, *signed), shape).tocsc().astype(np.float64, copy=False)
+            by_column = matrix.as_csr().tocsc().astype(np.float64, copy=False)
             by_column.sum_duplicates()
             self._transposed = Matrix(sparse=by_column.T)
             assert self._transposed.sparse is not None

@@ -4,6 +4,7 @@ from copy import copy
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy.sparse import csr_array
 
 from logitkit.arrays import Array, Floats, Integers, Sparse
 from logitkit.data.storage import dense_storage, sparse_storage
@@ -126,6 +127,25 @@ class Matrix:
         sizes = np.empty(len(rows))
         gram.fill_row_sizes(*self.parts(), rows, column_weights, sizes)
         return sizes
+
+    def take(self, rows: Integers, columns: Integers) -> Floats:
+        """The given rows of the given ascending columns, and then a column of ones."""
+        first = int(np.searchsorted(columns, self.dense_count))
+        result = np.ones((len(rows), len(columns) + 1))
+        if self.dense is not None:
+            result[:, :first] = self.dense[rows][:, columns[:first]] - self._centre[columns[:first]]
+        if self.sparse is not None:
+            result[:, first:-1] = self.as_csr()[rows][
+                :, columns[first:] - self.dense_count
+            ].toarray()
+        return result
+
+    def as_csr(self) -> Sparse:
+        """The sparse columns, not copied."""
+        assert self.sparse is not None
+        values, *indices = self.sparse
+        shape = self.row_count, self.column_count - self.dense_count
+        return csr_array((values, *(part.view(f"i{part.itemsize}") for part in indices)), shape)
 
     def row(self, row: int) -> Floats:
         """One row as it was given."""

@@ -1,16 +1,20 @@
 """What every fitted estimator can do, given `coef_`, `intercept_` and `classes_`."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from logitkit.arrays import Array, Floats
 from logitkit.data.finite import describe_non_finite
 from logitkit.errors import InputError
 from logitkit.estimators.inputs import as_matrix, as_offsets
+from logitkit.estimators.partitions import blockwise
+from logitkit.solvers.fitter import Solution
 from logitkit.kernels.threads import limit_threads
 from logitkit.problem.loss import log_probabilities, most_likely, probabilities
 
@@ -21,22 +25,26 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     intercept_: Floats
     n_jobs: int | None
 
+    @blockwise
     def decision_function(self, X: Any, offset: Any = None) -> Floats:
         """The log odds of the second class or, for more classes, a score for each."""
         scores = self._scores(X, offset)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
+    @blockwise
     def predict(self, X: Any, offset: Any = None) -> Array:
         """The most likely class of each row."""
         codes = most_likely(self._scores(X, offset))
         return np.asarray(self.classes_)[codes]
 
+    @blockwise
     def predict_proba(self, X: Any, offset: Any = None) -> Floats:
         """Each class's probability, in the order of `classes_`."""
         scores = self._scores(X, offset)
         with limit_threads(self.n_jobs):
             return probabilities(scores)
 
+    @blockwise
     def predict_log_proba(self, X: Any, offset: Any = None) -> Floats:
         """The logarithms of `predict_proba`, finite even where a probability rounds to zero."""
         return log_probabilities(self._scores(X, offset))
@@ -52,6 +60,14 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         self.coef_ = self._coefficients()
         return self
+
+    def _adopt(self, solution: Solution) -> None:
+        self.coef_, self.intercept_ = solution.coefficients, solution.intercepts
+        self.n_iter_ = np.array([solution.iterations], np.int32)
+        self.converged_, self.optimality_ = solution.converged, solution.optimality
+        self.history_ = solution.history
+        if solution.advice is not None:
+            warnings.warn(solution.advice, ConvergenceWarning, stacklevel=3)
 
     def _coefficients(self) -> Floats:
         return np.asarray(self.coef_.toarray() if sparse.issparse(self.coef_) else self.coef_)

@@ -1,14 +1,15 @@
 """`LogisticRegression`, a drop-in for scikit-learn's."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
 from logitkit.arrays import Array, Floats
-from logitkit.estimators.inputs import as_dataset, as_matrix
+from logitkit.estimators.inputs import as_matrix
+from logitkit.estimators.training import training_data
+from logitkit.data.collections import is_dask
+from logitkit.errors import InputError
 from logitkit.estimators.linear import LinearClassifier
 from logitkit.estimators.options import named_penalty, penalty_shape, solver_settings
 from logitkit.estimators.parts import as_part, known_classes
@@ -47,6 +48,8 @@ class LogisticRegression(LinearClassifier):
     n_jobs : the most threads to use; None means all the cores that the process may use.
     random_state : the seed of a stochastic solver. "auto" gives the same fit every time.
     verbose : print each iteration to standard error.
+    standardize : penalise each coefficient per standard deviation of its column, as glmnet does.
+        `coef_` stays in the columns' own units.
     penalty, dual, intercept_scaling : accepted for programs written for scikit-learn.
 
     Attributes
@@ -75,6 +78,7 @@ class LogisticRegression(LinearClassifier):
         random_state: Any = None,
         verbose: int = 0,
         *,
+        standardize: bool = False,
         penalty: str | None = "deprecated",
         dual: bool = False,
         intercept_scaling: float = 1,
@@ -94,6 +98,7 @@ class LogisticRegression(LinearClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.standardize = standardize
         self.penalty = penalty
         self.dual = dual
         self.intercept_scaling = intercept_scaling
@@ -103,21 +108,17 @@ class LogisticRegression(LinearClassifier):
         C, l1_ratio = named_penalty(self.penalty, self.C, self.l1_ratio)
         settings = solver_settings(self)
         with limit_threads(self.n_jobs):
-            matrix = as_matrix(self, X, reset=True)
-            dataset, classes = as_dataset(matrix, y, sample_weight, offset, self.class_weight)
+            dataset, classes = training_data(self, X, y, sample_weight, offset, self.class_weight)
             start = self._last_fit(classes) if self.warm_start else None
-            solution = Fitter(dataset, penalty_shape(self, l1_ratio), settings, start).solve(C)
+            solution = Fitter(
+                dataset, penalty_shape(self, l1_ratio, dataset), settings, start
+            ).solve(C)
         self.classes_ = classes
-        self.coef_, self.intercept_ = solution.coefficients, solution.intercepts
-        self.n_iter_ = np.array([solution.iterations], np.int32)
-        self.converged_, self.optimality_ = solution.converged, solution.optimality
-        self.history_ = solution.history
         self._stream = None
         if settings.solver == "sgd":
             random = np.random.default_rng(settings.seed)
             self._stream = Stream(random, dataset.row_count, float(dataset.class_totals.sum()))
-        if solution.advice is not None:
-            warnings.warn(solution.advice, ConvergenceWarning, stacklevel=2)
+        self._adopt(solution)
         return self
 
     @available_if(_is_stochastic)  # type: ignore[untyped-decorator]
@@ -130,6 +131,8 @@ class LogisticRegression(LinearClassifier):
         far. A part cannot show convergence, so `converged_` is false and nothing warns; `history_`
         has each part's mean loss, taken on each row just before it was learned from.
         """
+        if is_dask(X) or self.standardize:
+            raise InputError("partial_fit takes neither Dask input nor standardize=True. Use fit.")
         C, l1_ratio = named_penalty(self.penalty, self.C, self.l1_ratio)
         settings, is_first = solver_settings(self), not self.__sklearn_is_fitted__()
         classes = known_classes(classes, None if is_first else self.classes_)
@@ -137,7 +140,7 @@ class LogisticRegression(LinearClassifier):
         with limit_threads(self.n_jobs):
             matrix = as_matrix(self, X, reset=is_first)
             part = as_part(matrix, y, classes, sample_weight, offset, self.class_weight)
-            penalty, start = penalty_shape(self, l1_ratio), self._last_fit(classes)
+            penalty, start = penalty_shape(self, l1_ratio, part), self._last_fit(classes)
             self.coef_, self.intercept_, loss = stream.learn(part, penalty, C, settings, start)
         self.classes_, self._stream = classes, stream
         self.history_ = np.append(self.history_ if stream.parts > 1 else [], loss)

@@ -14,7 +14,7 @@ from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.data.matrix import listed
 from logitkit.errors import InputError
 from logitkit.estimators.linear import LinearClassifier
-from logitkit.selection.scoring import Scores, _mean_loss
+from logitkit.selection.scoring import Scores, mean_loss
 from logitkit.selection.search import Judge, standard_scores
 from logitkit.solvers.fitter import Solution
 
@@ -56,7 +56,7 @@ class _Scoring:
             elif (given := self.predict(solution)) is None:
                 return {CRITERION: np.nan}
             if scoring == "neg_log_loss":
-                return {CRITERION: _mean_loss(given, dataset.labels, dataset.weights)}
+                return {CRITERION: mean_loss(given, dataset.labels, dataset.weights)}
         weights = {} if dataset.weights is None else {"sample_weight": dataset.weights}
         score = get_scorer(scoring)(model, given, classes[dataset.labels], **weights)
         return {CRITERION: -float(score)}

@@ -14,11 +14,14 @@ from logitkit.arrays import Floats
 _RELATIVE_CHANGE = 1e-3
 _ABSOLUTE_CHANGE = 1e-4
 _MOST_POINTS = 40
+_LASSO_STEPS_PER_DECADE = 6
+_MOST_LASSO_POINTS = 100
+_MOST_EXTRA_DECADES = 8
 
 
 class Grid(Protocol):
-    def next_C(self, losses: Mapping[float, float]) -> float | None:
-        """The C to try next, or None to stop. `losses` has the validation loss at each C tried."""
+    def next_Cs(self, losses: Mapping[float, float]) -> list[float]:
+        """Those to try next, in rising order; none to stop. `losses` has each C tried so far."""
 
     def advice(self, best_C: float) -> str | None:
         """A warning, if a better penalty may lie outside the grid."""
@@ -30,8 +33,8 @@ class GivenGrid:
     def __init__(self, Cs: Iterable[float]) -> None:
         self.Cs = sorted(set(Cs))
 
-    def next_C(self, losses: Mapping[float, float]) -> float | None:
-        return self.Cs[len(losses)] if len(losses) < len(self.Cs) else None
+    def next_Cs(self, losses: Mapping[float, float]) -> list[float]:
+        return self.Cs[len(losses) :]
 
     def advice(self, best_C: float) -> str | None:
         if len(self.Cs) == 1 or math.isinf(best_C) or self.Cs[0] < best_C < self.Cs[-1]:
@@ -70,7 +73,11 @@ class RidgeGrid:
             levels_from=10 / (total_weight * float(variances.min())),
         )
 
-    def next_C(self, losses: Mapping[float, float]) -> float | None:
+    def next_Cs(self, losses: Mapping[float, float]) -> list[float]:
+        C = self._next(losses)
+        return [] if C is None else [C]
+
+    def _next(self, losses: Mapping[float, float]) -> float | None:
         Cs = sorted(losses)
         if len(Cs) < 2:
             return _round(self.first * 10 ** len(Cs))
@@ -78,7 +85,7 @@ class RidgeGrid:
             return None
         curve = [losses[C] for C in Cs]
         best = int(np.argmin(curve))
-        slight = _RELATIVE_CHANGE * curve[best] + _ABSOLUTE_CHANGE
+        slight = _slight(curve[best])
         turned = curve[-1] > curve[best] + slight and Cs[-1] >= self.turns_from
         level = curve[-1] > curve[-2] - slight and Cs[-1] >= self.levels_from
         if not (turned or level):
@@ -92,6 +99,70 @@ class RidgeGrid:
 
     def advice(self, best_C: float) -> None:
         """There is none: the grid goes on for as long as there is something to gain."""
+
+
+@dataclass(frozen=True)
+class LassoGrid:
+    """Walks in small steps from where all coefficients are zero, until the loss turns or levels.
+
+    `turns_from` and `levels_from` are as for `RidgeGrid`.
+    """
+
+    first: float
+    turns_from: float
+    levels_from: float
+
+    @classmethod
+    def for_columns(cls, variances: Floats, total_weight: float, empty_C: float) -> "LassoGrid":
+        """A column of noise enters near the C at which C^2 * its variance * the weight is 4."""
+        variances = variances[variances > 0] if variances.any() else np.ones(1)
+        typical, least = total_weight * np.array([np.median(variances), variances.min()])
+        return cls(empty_C, 0.3 / math.sqrt(typical), 10 / math.sqrt(least))
+
+    def next_Cs(self, losses: Mapping[float, float]) -> list[float]:
+        Cs, stride = sorted(losses), _LASSO_STEPS_PER_DECADE // 2
+        curve = [losses[C] for C in Cs]
+        if len(Cs) >= _MOST_LASSO_POINTS:
+            return []
+        if len(Cs) > stride:
+            slight = _slight(min(curve))
+            turned = min(curve[-2:]) > min(curve) + slight and Cs[-1] >= self.turns_from
+            level = curve[-1] > curve[-1 - stride] - slight and Cs[-1] >= self.levels_from
+            if turned or level:
+                return []
+        # Round values, so that the grids of several l1_ratios meet.
+        step = math.floor(_LASSO_STEPS_PER_DECADE * math.log10(self.first)) + len(Cs)
+        count = 2 if Cs else stride + 1
+        powers = np.arange(step, step + count) / _LASSO_STEPS_PER_DECADE
+        return [float(f"{10**power:.1e}") for power in powers]
+
+    def advice(self, best_C: float) -> None:
+        """There is none: the grid goes on for as long as there is something to gain."""
+
+
+class SpacedGrid(GivenGrid):
+    """Values a constant factor apart, and more beyond either end while that gains."""
+
+    def next_Cs(self, losses: Mapping[float, float]) -> list[float]:
+        if len(losses) < len(self.Cs) or len(self.Cs) == 1:
+            return super().next_Cs(losses)
+        Cs, factor = sorted(losses), self.Cs[1] / self.Cs[0]
+        if Cs[-1] / Cs[0] > 10**_MOST_EXTRA_DECADES * self.Cs[-1] / self.Cs[0]:
+            return []
+        # Gains are judged over a factor of three or so, however fine the grid is.
+        span = min(math.ceil(math.log(3) / math.log(factor)), len(Cs) - 1)
+        best = min(Cs, key=losses.__getitem__)
+        for end, inner, step in ((Cs[-1], Cs[-1 - span], factor), (Cs[0], Cs[span], 1 / factor)):
+            if best == end and losses[end] < losses[inner] - _slight(losses[end]):
+                return [end * step]
+        return []
+
+    def advice(self, best_C: float) -> None:
+        """There is none: the grid goes on for as long as there is something to gain."""
+
+
+def _slight(loss: float) -> float:
+    return _RELATIVE_CHANGE * abs(loss) + _ABSOLUTE_CHANGE
 
 
 def _between(C: float, losses: Sequence[float], slight: float) -> float | None:

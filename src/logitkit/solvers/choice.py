@@ -4,7 +4,7 @@ from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
 from logitkit.solvers.gradient_descent import GradientDescent
-from logitkit.solvers.plan import choose_plan, first_budget
+from logitkit.solvers.plan import UNNOTICED_COST, choose_plan, first_budget, pass_cost
 from logitkit.solvers.protocol import Solver
 from logitkit.solvers.proximal_model import ProximalModel
 from logitkit.solvers.quasi_newton import QuasiNewton
@@ -30,6 +30,15 @@ def suits_screening(settings: SolverSettings, penalty: Penalty, dataset: Dataset
         return os.environ["SCREEN"] == "1"
     is_tall = dataset.row_count >= 5 * dataset.column_count
     return not is_tall or choose_plan(dataset, first_budget(dataset)).has_tail
+
+
+def is_serial(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> bool:
+    """Whether a fit would leave other cores idle, so that several are better run side by side."""
+    if not isinstance(dataset, MemoryDataset) or settings.on_iteration is not None:
+        return False
+    # Tiny fits are mostly Python, which does not run on two threads.
+    is_brief = UNNOTICED_COST / 4 < pass_cost(dataset) < 5 * UNNOTICED_COST
+    return is_brief or suits_screening(settings, penalty, dataset)
 
 
 def refuse_unless_smooth(settings: SolverSettings, penalty: Penalty) -> None:

@@ -32,6 +32,13 @@ class Factor:
         roots = reciprocal(self._scales)
         return self._kept * roots * roots[:, None]
 
+    def inverse(self) -> Floats:
+        upper, _ = lapack.dpotri(self._upper)
+        result: Floats = (
+            (np.triu(upper) + np.triu(upper, 1).T) * self._scales * self._scales[:, None]
+        )
+        return result
+
     def solve(self, vector: Floats) -> Floats:
         half, _ = lapack.dtrtrs(self._upper, vector * self._scales, trans=1)
         whole, _ = lapack.dtrtrs(self._upper, half)

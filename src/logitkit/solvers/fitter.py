@@ -27,6 +27,8 @@ _SEPARATED_SHARE = 1e-9
 
 @dataclass(frozen=True)
 class Solution:
+    C: float
+    l1_ratio: float
     coefficients: Floats
     intercepts: Floats
     objective: float
@@ -61,7 +63,7 @@ class Fitter:
         self._coordinates = Coordinates(centre, settings.fit_intercept)
         self._parameters = None if start is None else self._coordinates.parameters(*start)
         self._solver = choose_solver(settings, penalty)
-        self._tol = max(settings.tol, _TIGHTEST_TOL)
+        self._tol = max(min(settings.tol, settings.aim), _TIGHTEST_TOL)
         self._max_iter = settings.max_iter
         if self._max_iter is None:
             self._max_iter = self._solver.default_max_iter
@@ -90,6 +92,8 @@ class Fitter:
                     history, gap, advice = self._iterate(C, history[:-1])
             assert self._parameters is not None
             yield Solution(
+                C,
+                self._penalty.l1_ratio,
                 *self._coordinates.coefficients(self._parameters),
                 objective=history[-1],
                 converged=advice is None,
@@ -141,6 +145,8 @@ class Fitter:
             if len(history) > self._max_iter:
                 cure = f"It stopped at max_iter={self._max_iter}. Raise max_iter."
                 break
+        if gap <= self._settings.tol:
+            return history, gap, None
         distance = f"about {gap:.1e}" if gap < 1 else "far"
         advice = (
             f"The fit did not converge: its objective is {distance} above the minimum "

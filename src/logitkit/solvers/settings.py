@@ -16,6 +16,8 @@ class SolverSettings:
     solver: str = "auto"
     # The objective may end this far above its minimum, relatively.
     tol: float = 1e-6
+    # A smaller gap to try for. Only falling short of `tol` counts as not converging.
+    aim: float = math.inf
     max_iter: int | None = None
     fit_intercept: bool = True
     # On the mean objective. None has it chosen.
