@@ -13,10 +13,12 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 from scipy import sparse
+from scipy.sparse.linalg import svds
 
 from logitkit import InputError, LogisticRegression, TextVectorizer, plots, textbook
 
 PENALTIES = [0, 4, 10, 1e2, 1e3, 1e5]
+STEP_SIZE = 5e-6
 TOP_WORDS = 200
 VALIDATION_SHARE = 0.2
 
@@ -28,16 +30,17 @@ def main(arguments=None):
     print(f"{len(train[1]):,} training rows, {len(validation[1]):,} for validation, ", end="")
     print(f"{len(words):,} words")
 
-    penalties, start, fits = sorted(set(options.l2)), np.zeros(len(words) + 1), []
-    for l2 in penalties:
-        print(f"\nl2 = {l2:g}")
-        fits.append(
-            textbook.logistic_regression_with_L2(
-                *train, start, options.step_size, l2, options.max_iter
-            )
-        )
-    fits = np.array(fits)
+    penalties, start = sorted(set(options.l2)), np.zeros(len(words) + 1)
+    step = safe_step(train[0], penalties) if options.step_size is None else options.step_size
+    print(f"{options.max_iter} steps of size {step:g}")
+    runs = textbook.compare_penalties(*train, start, step, penalties, options.max_iter)
     headings = [f"l2={l2:g}" for l2 in penalties]
+    progress = {"iteration": list(runs[0].log_likelihoods)}
+    for heading, run in zip(headings, runs, strict=True):
+        progress[heading] = list(run.log_likelihoods.values())
+    show("Penalised log likelihood", pl.DataFrame(progress), digits=8)
+
+    fits = np.array([run.coefficients for run in runs])
     table = pl.DataFrame({"word": ["(intercept)", *words]} | dict(zip(headings, fits, strict=True)))
     show("Coefficients", table if options.all_words else table.head(11))
 
@@ -78,7 +81,7 @@ def parse(arguments):
     add = parser.add_argument
     add("data", metavar="DATA", type=Path)
     add("--l2", nargs="+", type=float, default=PENALTIES, help="the penalties to compare")
-    add("--step-size", type=float, default=5e-6, help="on the summed log likelihood")
+    add("--step-size", type=float, help="on the sum over rows (default: 5e-6, or less if need be)")
     add("--max-iter", type=int, default=501, help="the steps in each run")
     add("--all-words", action="store_true", help="list every coefficient, not the first ten")
     add("--output", type=Path, default=Path(), metavar="FOLDER", help="where the pictures go")
@@ -151,6 +154,12 @@ def split(labels, train_file, validation_file):
     return parts
 
 
+def safe_step(features, penalties):
+    """Steps oscillate beyond 2 over the steepest curvature, which grows with rows and counts."""
+    (norm,) = svds(features, k=1, return_singular_vectors=False, rng=0)
+    return min(STEP_SIZE, 1.5 / (norm**2 / 4 + 2 * max(penalties)))
+
+
 def accuracy(rows, coefficients):
     features, labels = rows
     return np.mean((textbook.predict_probability(features, coefficients) > 0.5) == (labels == 1))
@@ -174,7 +183,7 @@ def shortfall(train, validation, l2, coefficients):
     }
 
 
-def show(title, table):
+def show(title, table, digits=6):
     with pl.Config(
         tbl_formatting="NOTHING",
         tbl_hide_column_data_types=True,
@@ -183,7 +192,7 @@ def show(title, table):
         tbl_rows=-1,
         tbl_cols=-1,
         tbl_width_chars=-1,
-        float_precision=6,
+        float_precision=digits,
     ):
         print(f"\n{title}\n{table}")
 

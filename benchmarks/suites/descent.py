@@ -15,8 +15,9 @@ from logitkit import textbook
 
 DESCRIPTION = """\
 `study` rows are the penalty study's six runs of 501 steps, with the reported log likelihoods. The
-peer is a vectorised SciPy loop that is always handed CSR; `study-dense` hands logitkit the dense
-array that `get_numpy_data` gives. `sgd` rows compare `solver="sgd"` with `SGDClassifier` on the same
+peer is a vectorised SciPy loop on CSR. logitkit gets the dense array of `get_numpy_data`
+unless the row says `csr`, and makes one call of `compare_penalties`, as the study does, or six of
+`logistic_regression_with_L2`. `sgd` rows compare `solver="sgd"` with `SGDClassifier` on the same
 objective (C=1), each with its default step and batch size: `epoch` is one `partial_fit` on all
 rows, and `fit` is five epochs, in which logitkit also evaluates the objective after each.
 `spread` has the same non-zeros over 25 times as many columns. Best of 3 runs; the gap is the
@@ -29,7 +30,11 @@ EPOCHS = 5
 
 
 def suite(options) -> Suite:
-    rows = {"study-csr": partial(study, dense=False), "study-dense": partial(study, dense=True)}
+    rows = {
+        "study": partial(study, _together, dense=True),
+        "study-one-by-one": partial(study, _one_by_one, dense=True),
+        "study-one-by-one-csr": partial(study, _one_by_one, dense=False),
+    }
     workloads = {
         "dense-400000x90": partial(generated.correlated, 400_000, 90),
         "dense-50000x1000": partial(generated.correlated, 50_000, 1_000),
@@ -42,33 +47,40 @@ def suite(options) -> Suite:
     return Suite(DESCRIPTION, rows)
 
 
-def study(dense: bool) -> Row:
+def study(ascend, dense: bool) -> Row:
     counts, labels = public.amazon_counts()
     features = sparse.hstack([np.ones((len(labels), 1)), counts], format="csr")
     labels = labels.to_numpy()
-    ours = _time_study(_our_ascent, features.toarray() if dense else features, labels)
-    theirs = _time_study(_scipy_ascent, features, labels)
+    ours = _time_study(ascend, features.toarray() if dense else features, labels)
+    theirs = _time_study(lambda *rows: [_scipy(*rows, l2) for l2 in PENALTIES], features, labels)
     agree = np.allclose(ours.result, theirs.result, rtol=0, atol=1e-6)
     return duel(ours, theirs, "Peer", None if agree else "the results differ")
 
 
 def _time_study(ascend, features, labels) -> Run:
-    def run():
-        return [ascend(features, labels, l2) for l2 in PENALTIES]
-
-    with Worker(run, lambda: ascend(features[:500], labels[:500], 0)) as worker:
+    warm_up = partial(ascend, features[:500], labels[:500])
+    with Worker(partial(ascend, features, labels), warm_up) as worker:
         return worker.best_of(3)
 
 
-def _our_ascent(features, labels, l2):
-    start, reports = np.zeros(features.shape[1]), {}
-    coefficients = textbook.logistic_regression_with_L2(
-        features, labels, start, STEP, l2, ITERATIONS, reports.__setitem__
-    )
-    return [*coefficients, *reports.values()]
+def _together(features, labels):
+    start = np.zeros(features.shape[1])
+    runs = textbook.compare_penalties(features, labels, start, STEP, PENALTIES, ITERATIONS)
+    return [[*run.coefficients, *run.log_likelihoods.values()] for run in runs]
 
 
-def _scipy_ascent(features, labels, l2):
+def _one_by_one(features, labels):
+    start, results = np.zeros(features.shape[1]), []
+    for l2 in PENALTIES:
+        reports = {}
+        coefficients = textbook.logistic_regression_with_L2(
+            features, labels, start, STEP, l2, ITERATIONS, reports.__setitem__
+        )
+        results.append([*coefficients, *reports.values()])
+    return results
+
+
+def _scipy(features, labels, l2):
     w, reports = np.zeros(features.shape[1]), []
     positive, transposed = (labels == 1).astype(float), features.T.tocsr()
     scores = features @ w

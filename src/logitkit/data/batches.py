@@ -39,9 +39,17 @@ class StepRule:
 
 
 def run_epoch(
-    block: Block, start: Floats, rule: StepRule, random: np.random.Generator
+    block: Block,
+    start: Floats,
+    rule: StepRule,
+    random: np.random.Generator,
+    gradient: Floats | None = None,
 ) -> tuple[Floats, float]:
-    """The parameters after each row is used once, and the summed loss that the rows had then."""
+    """The parameters after each row is used once, and the summed loss that the rows had then.
+
+    Given the objective's `gradient` at the start, each batch's known error there is taken out of
+    its step (Johnson and Zhang's SVRG), so that the noise fades as the minimum comes near.
+    """
     matrix, (length, width) = block.matrix, start.shape
     order = random.permutation(listed(block.rows))
     size = rule.batch_size
@@ -60,17 +68,23 @@ def run_epoch(
         shrinkage[matrix.dense_count :] = 1 - np.copysign(np.abs(kept) ** (count / sweeps), kept)
 
     parameters, sums = np.array(start, order="C"), np.zeros((1, length + BLOCK, width))
-    dense, centre, sparse = matrix._parts()
+    dense, centre, sparse = matrix.parts()
     parts = (
         centre,
         block.labels,
         read_only(np.empty(0)) if block.weights is None else block.weights,
         read_only(np.empty((0, 1))) if block.offsets is None else block.offsets,
-        read_only(parameters[:-1, 0] if width == 1 else parameters[:-1]),
-        read_only(parameters[-1]),
+        *_split(parameters),
         _workspace(matrix.dense_count, width, size),
         sums[..., 0] if width == 1 else sums,
     )
+    drift, negated = np.empty(0), np.empty(0)
+    if gradient is not None:
+        visits = np.full((length, 1), count)
+        visits[matrix.dense_count : -1] = sweeps
+        drift = (shrinkage * start - rule.rates * gradient / visits).ravel()
+        negated = np.full(matrix.row_count, -1.0) if block.weights is None else -block.weights
+    anchor = read_only(negated), *_split(np.ascontiguousarray(start))
     rates, shrinkage = (_per_parameter(column, width) for column in (rule.rates, shrinkage))
     velocity = np.empty(0) if rule.velocity is None else rule.velocity.reshape(-1)
     loss, stride = 0.0, math.ceil(_NUMBERS_PER_CALL / ((per_batch + 100) * width))
@@ -81,10 +95,16 @@ def run_epoch(
             sparse,
             order,
             (first, min(first + stride, count), size, sweeps),
-            (rates, shrinkage, float(rule.momentum), last_factor),
+            (rates, shrinkage, drift, float(rule.momentum), last_factor),
+            anchor,
             (parameters.reshape(-1), sums.reshape(-1), velocity),
         )
     return parameters, loss
+
+
+def _split(parameters: Floats) -> tuple[Floats, Floats]:
+    coefficients = parameters[:-1, 0] if parameters.shape[1] == 1 else parameters[:-1]
+    return read_only(coefficients), read_only(parameters[-1])
 
 
 def _workspace(dense_columns: int, width: int, batch_size: int) -> passes.Workspace:

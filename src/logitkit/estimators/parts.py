@@ -9,7 +9,7 @@ from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import Matrix
 from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
-from logitkit.estimators.inputs import class_weights, row_weights, as_offsets, encode_labels
+from logitkit.estimators.inputs import as_offsets, class_weights, encode_labels, row_weights
 
 
 def known_classes(given: Any, earlier: Array | None) -> Array:
@@ -40,9 +40,7 @@ def as_part(
             "Give a dict of weights instead."
         )
     if class_weight is not None:
-        weights = weigh_classes(
-            labels, len(classes), weights, class_weights(class_weight, classes)
-        )
+        weights = weigh_classes(labels, len(classes), weights, class_weights(class_weight, classes))
         if weights is not None and not weights.any():
             raise InputError("class_weight gives every row of this part the weight zero.")
     offsets = as_offsets(offset, matrix.row_count, 1 if len(classes) == 2 else len(classes))

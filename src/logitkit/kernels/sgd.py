@@ -10,6 +10,8 @@ from logitkit.kernels.passes import Workspace, add_loss_sums
 from logitkit.kernels.sparse import SparseParts, row_extent
 from logitkit.kernels.vectors import prefetch
 
+Rule = tuple[Floats, Floats, Floats, float, float]
+
 _NUMBERS_PER_LINE = 8
 # The processor follows a long row by itself.
 _MOST_FETCHED = 256
@@ -22,7 +24,8 @@ def run_batches(
     sparse: SparseParts | None,
     order: Array,
     batches: tuple[int, int, int, int],
-    rule: tuple[Floats, Floats, float, float],
+    rule: Rule,
+    anchor: tuple[Floats, Floats, Floats],
     state: tuple[Floats, Floats, Floats],
 ) -> float:
     """Take the steps of some batches of the rows in `order`, and return the rows' summed loss.
@@ -30,47 +33,61 @@ def run_batches(
     `parts` are the other arguments of `add_loss_sums`; its coefficients, intercepts and sums are
     views of `state`, which is the flat parameters, sums and velocity. `batches` is the first, the
     stop, their size, and how many of the epoch's batches visit every column. `rule` is each
-    parameter's rate and shrinkage, the momentum, and a factor for the epoch's last step.
+    parameter's rate, shrinkage and drift, the momentum, and a factor for the epoch's last step.
+    Unless the drift is empty, each batch's gradient at `anchor` is subtracted: that is negated
+    weights, coefficients and intercepts.
     """
     centre, labels, weights, offsets, coefficients, intercepts, space, sums = parts
     first, stop, size, sweeps = batches
-    rates, shrinkage, momentum, last_factor = rule
+    rates, _, drift, _, last_factor = rule
     width, count = len(intercepts), -(-len(order) // size)
     dense_end, intercept_start = len(centre) * width, len(coefficients) * width
-    loss = 0.0
+    # Wide sparse rows move their columns directly, which saves two visits to each through sums.
+    is_direct = sweeps < count and width == 1 and not len(centre) + len(drift)
+    is_direct = is_direct and size <= len(space[0])
+    wanted_sums, loss = sums[: 0 if is_direct else 1], 0.0
     for batch in range(first, stop):
         begin, end = batch * size, min((batch + 1) * size, len(order))
         _fetch(dense, sparse, labels, order, end, size)
         run = order, begin, end
         loss += add_loss_sums(
             dense, centre, sparse, run, labels, weights, offsets, coefficients, intercepts,
-            space, sums,
+            space, wanted_sums,
         )  # fmt: skip
+        if len(drift):
+            add_loss_sums(
+                dense, centre, sparse, run, labels, anchor[0], offsets, anchor[1], anchor[2],
+                space, sums,
+            )  # fmt: skip
         factor = last_factor if batch == count - 1 else 1.0
+        if sparse is not None and is_direct:
+            _step_directly(sparse, order[begin:end], space[3][1], state, rates, factor)
         # Each sweep falls in the middle of the batches whose shrinkage it applies.
         if ((batch + 1) * sweeps + count // 2) // count > (batch * sweeps + count // 2) // count:
-            _step(state, rates, shrinkage, momentum, factor, 0, len(rates))
+            _step(state, rule, factor, 0, len(rates))
         elif sparse is not None:
-            _step(state, rates, shrinkage, momentum, factor, 0, dense_end)
-            _step(state, rates, shrinkage, momentum, factor, intercept_start, len(rates))
-            _step_stored(sparse, order[begin:end], dense_end, width, state, rates, factor)
+            _step(state, rule, factor, 0, dense_end)
+            _step(state, rule, factor, intercept_start, len(rates))
+            if not is_direct:
+                _step_stored(sparse, order[begin:end], dense_end, width, state, rates, factor)
     return loss
 
 
 @subroutine
 def _step(
     state: tuple[Floats, Floats, Floats],
-    rates: Floats,
-    shrinkage: Floats,
-    momentum: float,
+    rule: Rule,
     factor: float,
     start: int,
     stop: int,
 ) -> None:
     """Move a range of parameters, and clear their sums for the next batch."""
     parameters, sums, velocity = state
+    rates, shrinkage, drift, momentum, _ = rule
     for at in range(np.uintp(start), np.uintp(stop)):
         change = -factor * rates[at] * sums[at] - shrinkage[at] * parameters[at]
+        if len(drift):
+            change += drift[at]
         if momentum:
             change += momentum * velocity[at]
             velocity[at] = change
@@ -88,7 +105,7 @@ def _step_stored(
     rates: Floats,
     factor: float,
 ) -> None:
-    """Move only the sparse columns that the rows store, and leave their shrinkage to a sweep."""
+    """Move only the sparse columns that the rows store, and leave the rest to a sweep."""
     _, columns, starts = sparse
     parameters, sums, own_rates = state[0][first:], state[1][first:], rates[first:]
     for row in rows:
@@ -101,6 +118,27 @@ def _step_stored(
                 for label in range(width):
                     at = np.intp(columns[entry]) * width + label
                     _move(parameters, sums, own_rates, factor, at)
+
+
+@subroutine
+def _step_directly(
+    sparse: SparseParts,
+    rows: Array,
+    residuals: Floats,
+    state: tuple[Floats, Floats, Floats],
+    rates: Floats,
+    factor: float,
+) -> None:
+    """Like `_step_stored`, from the residuals of one tile. The intercept's sum is left behind."""
+    values, columns, starts = sparse
+    parameters, sums, _ = state
+    for position, row in enumerate(rows):
+        residual = residuals.flat[position]
+        sums[len(rates) - 1] += residual
+        start, stop = row_extent(starts, row)
+        for entry in range(start, stop):
+            column = columns[entry]
+            parameters[column] -= factor * residual * values[entry] * rates[column]
 
 
 @inlined

@@ -21,7 +21,8 @@ def loss_curves(histories: Any, *, log_log: bool = True, ax: Axes | None = None)
     drawn = []
     for fit in named.values():
         # An estimator's history begins before the first epoch.
-        given = fit.history_[1:] if hasattr(fit, "history_") else getattr(fit, "loss_history", fit)
+        given: Any = fit.history_[1:] if hasattr(fit, "history_") else fit
+        given = getattr(fit, "loss_history", given)
         if np.ndim(given) != 1:
             raise InputError("Give a list of losses or a fitted model, or a dict of those by name.")
         drawn += ax.plot(np.arange(1, len(given) + 1), given, linewidth=1.6)

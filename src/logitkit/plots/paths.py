@@ -13,6 +13,7 @@ from scipy.optimize import isotonic_regression
 from logitkit.arrays import Floats
 from logitkit.errors import InputError
 from logitkit.plots.canvas import AS_TEXT, add_legend, prepare
+from logitkit.plots.names import shortened
 from logitkit.plots.penalty_axis import draw_axis, places
 
 _MOST_GREY_LINES = 300
@@ -108,6 +109,8 @@ def _penalty_axis(ax: Axes, penalties: Floats, chosen: float | None) -> tuple[Fl
     x = places(shown)
     draw_axis(ax, shown)
     if chosen is not None:
+        # Were the mark alone on the axis, its two limits would be the same.
+        ax.update_datalim([(x.min() / 1.01, 0), (x.max() * 1.01, 0)], updatey=False)
         ax.axvline(x[-1], color="0.35", linestyle="--", linewidth=1)
         above = ax.get_xaxis_transform()
         ax.text(x[-1], 1.01, "chosen", transform=above, ha="center", color="0.35", size="small")
@@ -133,9 +136,7 @@ def _name_lines(
     """Write each name beside its line's end, moved as little as keeps the names apart."""
     if not names:
         return
-    names = [
-        name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…" for name in names
-    ]
+    names = [shortened(name, _LONGEST_NAME) for name in names]
     low, high = ax.get_ylim()
     order = np.argsort(heights)
     spacing = min(_LABEL_HEIGHT, 1 / (len(names) + 1)) * (high - low)

@@ -50,7 +50,8 @@ def decision_regions(model: Any, X: Any, y: Any = None, *, ax: Axes | None = Non
     )
     drawn = [
         ax.scatter(
-            *points[codes[: len(points)] == code].T,
+            points[codes[: len(points)] == code, 0],
+            points[codes[: len(points)] == code, 1],
             s=26,
             color=colour,
             marker=_MARKERS[code % len(_MARKERS)],

@@ -10,10 +10,13 @@ import numpy as np
 from logitkit.arrays import Floats
 from logitkit.errors import InputError
 from logitkit.problem.objective import Objective, Point
+from logitkit.solvers.plan import UNNOTICED_COST, pass_cost
 from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.settings import SolverSettings
+from logitkit.solvers.smooth_model import SmoothModel
 
 _MOST_SOUNDING_STEPS = 500
+_SOUNDING_PASSES = 30
 _ROUNDING = 1e-12
 # An objective that has grown by this factor is not coming back.
 _DIVERGED = 1e15
@@ -52,7 +55,7 @@ class Descent(ABC):
             change = abs(self.values[-2] - point.value) if epoch else math.inf
             if floor is None and (0 < change <= 10 * tol * point.value or self._is_stuck()):
                 floor = sound_floor(objective, point, tol)
-            if floor is None and epoch == limit:
+            if floor is None and epoch == limit and self._is_worth_sounding(objective):
                 floor = sound_floor(objective, point, 0.01, steps=epoch // 4)
             yield point, math.inf if floor is None else max(point.value - floor, 0.0)
             point = next(points, None)
@@ -65,6 +68,11 @@ class Descent(ABC):
             "large to settle. Lower it, or leave it out to have it chosen."
         )
 
+    def _is_worth_sounding(self, objective: Objective) -> bool:
+        """On large data, measuring how far a few epochs fall short costs as much as they did."""
+        is_long = len(self.values) > _SOUNDING_PASSES
+        return is_long or pass_cost(objective.dataset) < 5 * UNNOTICED_COST
+
     def _is_stuck(self) -> bool:
         """Whether no epoch has made any difference yet, as at a start that is already the best."""
         return len(self.values) > 1 and self.values[-1] == self.values[0]
@@ -76,7 +84,7 @@ def sound_floor(
     """An estimate of the minimum that errs downwards. The default solver's points are not kept."""
     floor = 0.0
     for lower, height in islice(
-        QuasiNewton().iterates(objective, point.parameters, tol / 10), steps + 1
+        QuasiNewton(SmoothModel()).iterates(objective, point.parameters, tol / 10), steps + 1
     ):
         floor = lower.value - height if height < lower.value else 0.0
         if height <= tol / 10 * lower.value or lower.value < _ROUNDING * point.value:

@@ -18,17 +18,15 @@ class GradientDescent(Descent):
     def points(self, objective: Objective, start: Point) -> Iterator[Point]:
         if self.settings.step_size is None:
             return _automatic_steps(objective, start)
-        weight = float(objective.dataset.class_totals.sum())
-        return fixed_steps(objective, start, self.settings.step_size, weight)
+        return fixed_steps(objective, start, self.settings.step_size)
 
 
-def fixed_steps(
-    objective: Objective, start: Point, step_size: float, divisor: float
-) -> Iterator[Point]:
-    """Steps on the objective over `divisor`: the total weight for the mean loss, 1 for the sum."""
-    point, usual = start, start.value + objective.dataset.class_totals.sum()
+def fixed_steps(objective: Objective, start: Point, step_size: float) -> Iterator[Point]:
+    """Steps on the mean objective."""
+    weight = float(objective.dataset.class_totals.sum())
+    point, usual = start, start.value + weight
     while True:
-        point = objective.evaluate(point.parameters - step_size / divisor * point.gradient)
+        point = objective.evaluate(point.parameters - step_size / weight * point.gradient)
         refuse_divergence(point.value, usual, step_size)
         yield point
 

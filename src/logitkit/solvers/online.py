@@ -7,7 +7,8 @@ import numpy as np
 from logitkit.arrays import Floats
 from logitkit.data.batches import run_epoch
 from logitkit.data.dataset import MemoryDataset
-from logitkit.data.finite import refuse_non_finite
+from logitkit.data.finite import describe_non_finite, refuse_non_finite
+from logitkit.data.narrowing import Narrowing, narrowed
 from logitkit.errors import InputError
 from logitkit.kernels.threads import serial_blas
 from logitkit.problem.coordinates import Coordinates
@@ -45,20 +46,24 @@ class Stream:
             raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
         refuse_unless_smooth(settings, penalty)
         refuse_oversized(dataset)
+        used = narrowed(dataset, None if start is None else start[0].T)
         with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
-            centre = np.zeros(dataset.column_count)
+            part, centre = used.dataset, np.zeros(used.dataset.column_count)
             if settings.fit_intercept and settings.step_size is None:
-                dataset, centre = dataset.centred()
+                part, centre = part.centred()
             coordinates = Coordinates(centre, settings.fit_intercept)
-            objective = penalty.objective(dataset, C, settings.fit_intercept)
-            zero = objective.evaluate(np.zeros((len(centre) + 1, dataset.width)), with_moments=True)
-            if not is_finite(zero):
-                refuse_non_finite(dataset)
-            parameters = zero.parameters if start is None else coordinates.parameters(*start)
-            own_weight, size = float(dataset.class_totals.sum()), batch_size(settings, dataset)
-            rows, weight = self.rows + dataset.row_count, self.weight + own_weight
+            full = penalty.objective(dataset, C, settings.fit_intercept)
+            objective = replace(full, dataset=part, ridge=used.narrow(full.ridge))
+            parameters = np.zeros((len(centre) + 1, part.width))
+            own_weight, size = float(part.class_totals.sum()), batch_size(settings, part)
+            rows, weight = self.rows + part.row_count, self.weight + own_weight
+            if start is not None:
+                parameters = coordinates.parameters(used.narrow(start[0].T).T, start[1])
             if settings.step_size is None:
-                spread = self._note(Spread.measure(objective, zero).moved(centre), own_weight)
+                zero = objective.evaluate(np.zeros_like(parameters), with_moments=True)
+                if not is_finite(zero):
+                    refuse_non_finite(dataset)
+                spread = self._note(Spread.measure(objective, zero).moved(centre), own_weight, used)
                 # Rows that went through `fit` were not measured, and are taken to be alike.
                 scale = weight / self.measured_weight
                 spread = Spread(scale * spread.total, spread.means - centre, scale * spread.squares)
@@ -67,13 +72,22 @@ class Stream:
             else:
                 rule = fixed_rule(objective, settings.step_size, size)
                 rule = replace(rule, ridge=own_weight / weight * rule.ridge)
-                parameters, loss = run_epoch(dataset.block, parameters, rule, self.random)
-                largest = own_weight * float(np.abs(parameters).max())
-                refuse_divergence(loss + largest, zero.value + own_weight, settings.step_size)
+                parameters, loss = run_epoch(part.block, parameters, rule, self.random)
+                size_reached = loss / own_weight + float(np.abs(parameters).max())
+                if not np.isfinite(size_reached) and describe_non_finite(
+                    dataset.matrix, dataset.block.rows
+                ):
+                    refuse_non_finite(dataset)
+                refuse_divergence(size_reached, 1.0, settings.step_size)
         self.rows, self.weight, self.parts = rows, weight, self.parts + 1
-        return *coordinates.coefficients(parameters), loss / own_weight
+        coefficients, intercepts = coordinates.coefficients(parameters)
+        return used.widen(coefficients.T).T, intercepts, loss / own_weight
 
-    def _note(self, spread: Spread, weight: float) -> Spread:
-        self.spread = spread if self.spread is None else self.spread.merged(spread)
+    def _note(self, spread: Spread, weight: float, used: Narrowing) -> Spread:
+        """The spread of all parts so far, in the columns that are used."""
+        if (old := self.spread) is not None:
+            earlier = Spread(old.total, used.narrow(old.means), used.narrow(old.squares))
+            spread = earlier.merged(spread)
+        self.spread = Spread(spread.total, used.widen(spread.means), used.widen(spread.squares))
         self.measured_weight += weight
-        return self.spread
+        return spread

@@ -2,6 +2,7 @@
 
 from logitkit.text.settings import read_vocabulary
 from logitkit.textbook.ascent import (
+    compare_penalties,
     compute_log_likelihood_with_L2,
     feature_derivative_with_L2,
     logistic_regression_with_L2,
@@ -17,6 +18,7 @@ from logitkit.textbook.preparing import (
 
 __all__ = [
     "DescentClassifier",
+    "compare_penalties",
     "compute_log_likelihood_with_L2",
     "feature_derivative_with_L2",
     "get_numpy_data",

@@ -43,7 +43,7 @@ class DescentClassifier:
     def fit(self, X: Any, y: Any, alpha: float = 0.1, max_epochs: int = 1000) -> Self:
         """Gradient descent: one step on all rows in each epoch."""
         start, objective = _prepare(X, y, alpha, max_epochs)
-        points = fixed_steps(objective, start, alpha, objective.dataset.row_count)
+        points = fixed_steps(objective, start, alpha)
         return self._follow(objective, start, islice(points, max_epochs), y, f"alpha={alpha:g}")
 
     def fit_stochastic(

@@ -53,4 +53,5 @@ def as_codes(labels: Any, row_count: int, name: str) -> Integers:
             f"{name} must be +1 and -1, or 1 and 0, but it has {found}. "
             "LogisticRegression takes any labels."
         )
-    return positive.astype(np.int32)
+    codes: Integers = positive.astype(np.int32)
+    return codes

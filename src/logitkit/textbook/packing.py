@@ -10,7 +10,10 @@ _SPARSE_SHARE = 0.2
 
 
 def pack(dataset: MemoryDataset) -> MemoryDataset:
-    """The same rows, in another order and as CSR, unless few of their cells are zero."""
+    """The same rows, in another order and as CSR, unless few of their cells are zero.
+
+    A first column of ones is then left out, since the engine's intercept costs less.
+    """
     matrix = dataset.matrix
     shape = matrix.row_count, matrix.column_count
     if matrix.dense is None:
@@ -23,6 +26,8 @@ def pack(dataset: MemoryDataset) -> MemoryDataset:
         cells = np.flatnonzero(is_stored)
         starts = np.searchsorted(cells, shape[1] * np.arange(shape[0] + 1))
         rows = sparse.csr_array((matrix.dense.ravel()[cells], cells % shape[1], starts), shape)
+    if shape[1] > 1 and (rows[:, [0]].toarray() == 1).all():
+        rows = rows[:, 1:]
     if max(rows.nnz, shape[1]) < 2**31:
         rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows, np.int32)
     # Among rows of one length, the processor foresees where each ends. Sorting only within runs
