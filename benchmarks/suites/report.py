@@ -1,5 +1,6 @@
 """What a report adds to a fit, and how long one row takes to predict."""
 
+import sys
 import timeit
 from functools import cache, partial
 
@@ -12,9 +13,10 @@ from benchmarks.processes import LOGITKIT, best_process, run_process
 from benchmarks.report import Row, Suite, megabytes, seconds
 
 DESCRIPTION = """\
-`report` rows are the time that `--report` adds to a whole `logitkit fit` process, best of 3 with
-and without. `one-row` rows are `Model.predict_proba` on a dictionary or a pandas frame, the median
-of 2,000 calls: 10 numeric and 6 categorical columns, or a text of 200 characters."""
+`report` rows are the time that writing the report adds to a fresh process that holds the model,
+imports included, best of 3 with and without. `one-row` rows are `Model.predict_proba` on a
+dictionary or a pandas frame, the median of 2,000 calls: 10 numeric and 6 categorical columns, or a
+text of 200 characters."""
 
 REPORT_TARGET, ROW_TARGET = 3.0, 0.0003
 TABLES = {"mixed": partial(mixed_files, 100_000), "text": imdb_files}
@@ -33,12 +35,16 @@ def suite(options) -> Suite:
 
 def measure_report(name: str) -> Row:
     BUILD.mkdir(parents=True, exist_ok=True)
-    page = BUILD / "report.html"
-    fit = (LOGITKIT, "fit", data_file(name), "--target", "label")
-    run_process(*fit, "--report", page)  # Fills the caches of kernels and fonts.
-    plain, reported = (best_process(*fit, *more, budget=20) for more in [(), ("--report", page)])
-    more = {"Fit alone": seconds(plain.seconds), "Page": megabytes(page.stat().st_size)}
-    return _row(reported.seconds - plain.seconds, REPORT_TARGET, more)
+    model, page = BUILD / "report.logit", BUILD / "report.html"
+    run_process(LOGITKIT, "fit", data_file(name), "--target", "label", "--model", model)
+    # Timing two whole fits instead would bury the difference in their noise.
+    load = "import logitkit, sys; model = logitkit.load(sys.argv[1])"
+    plain, reported = (
+        best_process(sys.executable, "-c", code, model, page)
+        for code in (load, f"{load}; model.report(sys.argv[2])")
+    )
+    size = megabytes(page.stat().st_size)
+    return _row(reported.seconds - plain.seconds, REPORT_TARGET, {"Page": size})
 
 
 def measure_row(table: str, form) -> Row:

@@ -71,12 +71,14 @@ def test_a_loaded_model_writes_the_same_page(tmp_path):
     ("options", "expected"),
     [
         ({"validation": 0}, "No other was tried"),
+        ({"l1_ratio": 1, "C": [1e-6, 1e-5]}, "Every coefficient is zero"),
+        ({"l1_ratio": 1, "C": 0.05}, "Lasso, C = 0.05. Terms that are not zero: 1 of 2."),
         ({"validation": table(50, 2, 2).filter(y=0)}, "all of one class"),
         ({"validation": table(50, 2, 2).filter(y=1)}, "all of one class"),
     ],
 )
 def test_a_page_says_why_a_part_is_missing(tmp_path, options, expected):
-    logitkit.fit(table(200, 2, 2), "y", C=1, **options).report(tmp_path / "r.html")
+    logitkit.fit(table(200, 2, 2), "y", **{"C": 1} | options).report(tmp_path / "r.html")
     said = words((tmp_path / "r.html").read_text("utf-8"))
     assert expected in said
     assert not re.search(r"\b(nan|None)\b", said)

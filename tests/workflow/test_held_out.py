@@ -117,7 +117,16 @@ def test_a_goal_needs_held_out_rows(numbers):
         logitkit.fit(numbers, "y", C=1, validation=0).choose_threshold("f1")
 
 
-@pytest.mark.parametrize("options", [{}, {"validation": 0.3}, {"weight": "w"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"validation": 0.3},
+        {"weight": "w"},
+        {"l1_ratio": [1, 0.5, 0]},
+        {"one_standard_error": True},
+    ],
+)
 def test_the_assessment_is_of_the_chosen_fits(parts, options):
     model = logitkit.fit(pl.concat(parts), "y", C=[1e-3, 0.3, 1e3], **options)
     held_out, summary = model.diagnostics.held_out, model.summary
@@ -142,6 +151,16 @@ def test_the_kept_path_is_each_penaltys_fit(parts):
         alone = logitkit.fit(train, "y", C=C, validation=0).slopes[0]
         expected = alone * train.drop("y").to_numpy().std(axis=0)
         np.testing.assert_allclose(effects, expected[trace.positions], rtol=1e-4)
+
+
+@pytest.mark.parametrize("ratios", [[0, 1], [1, 0]])
+def test_the_kept_path_is_the_chosen_ratios(parts, ratios):
+    train, test = (part.drop("w") for part in parts)
+    options = {"C": [0.01, 0.1], "validation": test}
+    model = logitkit.fit(train, "y", l1_ratio=ratios, **options)
+    alone = logitkit.fit(train, "y", l1_ratio=model.summary["l1_ratio"], **options)
+    effects = [each.diagnostics.trace.effects for each in (model, alone)]
+    np.testing.assert_allclose(*effects, rtol=1e-4)
 
 
 def test_a_coefficient_that_leaves_zero_late_has_its_whole_path():

@@ -95,7 +95,7 @@ def list_class_scores(fit: FitRecord, held_out: Assessment) -> Listing:
     order = np.argsort(scores.recall, kind="stable")
     return {
         "Class": [legible(fit.classes[code]) for code in order],
-        "Weight" if fit.is_weighted else "Rows": _rounded(scores.support[order], 7),
+        "Weight" if fit.is_weighted else "Rows": _rounded(scores.support[order]),
         "Precision": _rounded(scores.precision[order].round(4)),
         "Recall": _rounded(scores.recall[order].round(4)),
     }
@@ -124,6 +124,6 @@ def _cell_text(cell: Any) -> str:
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
 
 
-def _rounded(values: Floats, digits: int = 5) -> list[float | None]:
-    """Few digits keep the page small. JSON has no NaN."""
-    return [float(f"{value:.{digits}g}") if value == value else None for value in values.tolist()]
+def _rounded(values: Floats) -> list[float | None]:
+    """Half of the digits keep the page small. JSON has no NaN."""
+    return [float(f"{value:.8g}") if value == value else None for value in values.tolist()]

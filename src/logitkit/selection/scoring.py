@@ -18,7 +18,7 @@ def measure(linear: Floats, labels: Integers, weights: Floats | None = None) -> 
 
     Only two classes have an `auc`, and it is NaN if one of them is absent.
     """
-    scores = _loss_and_accuracy(linear, labels, weights)
+    scores = loss_and_accuracy(linear, labels, weights)
     if linear.shape[1] == 1:
         scores["auc"] = _Ranking(linear[:, 0], labels == 1, weights).area_under_curve()
     return scores
@@ -29,7 +29,7 @@ def measure_fully(linear: Floats, labels: Integers, weights: Floats | None = Non
 
     With over two classes, each class that has rows is ranked against the rest and they count alike.
     """
-    scores, chances = _loss_and_accuracy(linear, labels, weights), probabilities(linear)
+    scores, chances = loss_and_accuracy(linear, labels, weights), probabilities(linear)
     if linear.shape[1] == 1:
         ranking = _Ranking(linear[:, 0], labels == 1, weights)
         scores["auc"] = ranking.area_under_curve()
@@ -55,12 +55,12 @@ def average(folds: Sequence[Scores], weights: Sequence[float]) -> Scores:
     return means
 
 
-def _loss_and_accuracy(linear: Floats, labels: Integers, weights: Floats | None) -> Scores:
+def loss_and_accuracy(linear: Floats, labels: Integers, weights: Floats | None) -> Scores:
     accuracy = np.average(most_likely(linear) == labels, weights=weights)
-    return {"log_loss": _mean_loss(linear, labels, weights), "accuracy": float(accuracy)}
+    return {"log_loss": mean_loss(linear, labels, weights), "accuracy": float(accuracy)}
 
 
-def _mean_loss(linear: Floats, labels: Integers, weights: Floats | None) -> float:
+def mean_loss(linear: Floats, labels: Integers, weights: Floats | None) -> float:
     total = 0.0
     # In runs that stay in the processor's cache.
     step = _CACHED_NUMBERS // linear.shape[1] + 1

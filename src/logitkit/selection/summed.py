@@ -7,7 +7,7 @@ import numpy as np
 
 from logitkit.arrays import Floats, Integers
 from logitkit.data.dataset import Block, Dataset
-from logitkit.selection.scoring import Scores, _loss_and_accuracy, measure
+from logitkit.selection.scoring import Scores, loss_and_accuracy, measure
 
 # For the AUC, log odds are rounded to this many binary digits, and held between two sizes.
 _DIGITS = 10
@@ -27,7 +27,7 @@ class ScoreSums:
     @classmethod
     def of(cls, linear: Floats, labels: Integers, weights: Floats | None) -> "ScoreSums":
         total = float(len(labels) if weights is None else weights.sum())
-        means = _loss_and_accuracy(linear, labels, weights)
+        means = loss_and_accuracy(linear, labels, weights)
         histogram: Floats | float = 0.0
         if linear.shape[1] == 1:
             histogram = histogram_of(linear, labels, weights)

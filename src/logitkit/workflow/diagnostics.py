@@ -1,6 +1,7 @@
 """What a fit leaves behind for reports and explanations. None of it is a user's row."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -71,14 +72,14 @@ class Witness:
         self._spreads = np.sqrt(column_variances(training))
         self._shares = training.class_totals / training.class_totals.sum()
         self._weights = held_out_weights
-        self._tracer = Tracer(self._spreads)
+        self._tracers: dict[float, Tracer] = defaultdict(partial(Tracer, self._spreads))
         self._best: dict[int, Solution] = {}
 
     def diagnostics(self, chosen_C: float) -> Diagnostics:
         if not self.folds:
             return Diagnostics(self._spreads, self._shares)
-        assessment, trace = assess(self.held_out[1]), self._tracer.trace(chosen_C)
-        return Diagnostics(self._spreads, self._shares, assessment, trace)
+        trace = self._tracers[self._best[0].l1_ratio].trace(chosen_C)
+        return Diagnostics(self._spreads, self._shares, assess(self.held_out[1]), trace)
 
     @cached_property
     def held_out(self) -> tuple[Integers, list[Predictions]]:
@@ -101,4 +102,4 @@ class Witness:
         if is_best:
             self._best[number] = solution
         if number == 0:
-            self._tracer.add(C, solution.coefficients)
+            self._tracers[solution.l1_ratio].add(C, solution.coefficients)

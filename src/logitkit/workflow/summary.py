@@ -124,10 +124,10 @@ def describe_choice(summary: FitSummary) -> str:
     penalty, path = describe_penalty(summary["C"], summary["l1_ratio"]), summary["path"]
     if len(path) < 2:
         return penalty
-    losses = [point["validation"]["log_loss"] for point in path]
-    if summary["scores"]["log_loss"] == min(loss for loss in losses if loss is not None):
-        return f"{penalty}, chosen for the lowest validation log loss"
-    return f"{penalty}, chosen as the strongest within one standard error of the best"
+    why = "for"
+    if summary["one_standard_error"]:
+        why = "as the strongest within one standard error of"
+    return f"{penalty}, chosen {why} the lowest validation log loss"
 
 
 def count_used(slopes: Floats) -> int:
