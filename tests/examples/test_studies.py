@@ -74,7 +74,7 @@ def test_the_most_frequent_words_of_any_file(on_texts):
 def test_the_default_step_shrinks_for_long_texts(run):
     texts = ["the " * 500 + word for word in ["good", "bad", "bad"] * 20]
     pl.DataFrame({"review": texts, "sentiment": [1, -1, -1] * 20}).write_csv("long.csv")
-    output = run("penalty_study.py", "long.csv", "--l2", 0)
+    output = run("penalty_study.py", "long.csv", "--l2", 1)
     progress = np.ravel(list(table(output, "Penalised log likelihood\n").values()))
     assert (np.diff(progress) > 0).all()
 
