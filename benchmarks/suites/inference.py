@@ -14,9 +14,9 @@ from benchmarks.report import Row, Suite, duel
 from benchmarks.worker import Run, Worker
 
 DESCRIPTION = """\
-From arrays to the printed table. logitkit always does all of its work: the checks for separation
+From arrays. logitkit always does all of its work: the checks for separation
 and collinearity, the tests, and the marginal effects with their standard errors. In `table` rows
-statsmodels does `Logit(...).fit().summary()`, without marginal effects. In `firth` rows
+both print a table; statsmodels' is `Logit(...).fit().summary()`, with no effects. In `firth` rows
 firthmodels, with its numba back end, gives penalised profile intervals and tests for every term;
 in `firth-wald` rows it only fits. Estimates and intervals must agree."""
 
@@ -78,7 +78,8 @@ def firth(build, repeats: int, intervals: str) -> Row:
 
 def _infer(X, y, **options):
     result = logitkit.infer(X, y, **options)
-    str(result)
+    if not options.get("firth"):
+        str(result)
     return [
         [term[key] for key in ("estimate", "ci_low", "ci_high")] for term in result.summary["terms"]
     ]

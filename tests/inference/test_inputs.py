@@ -95,9 +95,19 @@ def test_formula_terms_are_named_and_tested_as_a_whole(patients):
     assert tests == [("poly(dose, 2)", 2), ("age:trial arm", 2)]
 
 
-def test_a_step_in_a_formula_has_no_slope(patients):
-    result = logitkit.infer(patients.round(), formula="ill ~ I(age > 50) + dose")
+@pytest.mark.parametrize("step", ["I(age > 5)", "C(age * 2)"])
+def test_a_step_in_a_formula_has_no_slope(patients, step):
+    patients["age"] = patients.index % 3 + 4
+    result = logitkit.infer(patients, formula=f"ill ~ {step} + dose")
     assert result.marginal_effects()["estimate"].is_null().to_list() == [True, False]
+
+
+def test_formulas_can_be_spelled_as_in_r(patients):
+    patients["a^b"] = patients.index % 3
+    spellings = ("I(age^2) + as.factor(`a^b`) + sqrt(dose)", "I(age ** 2) + C(`a^b`) + sqrt(dose)")
+    ours, theirs = (logitkit.infer(patients, "ill", formula=each).summary for each in spellings)
+    assert ours["terms"] == theirs["terms"]
+    assert ours["terms"][2]["term"] == "a^b=1"
 
 
 def test_doubtful_weights_and_few_clusters_draw_a_warning(patients):
@@ -148,6 +158,8 @@ def test_a_penalised_model_never_gets_p_values(patients):
         ({"formula": "ill ~ log(age - 50)"}, r"'log\(age - 50\)' is (nan|-inf) in row"),
         ({"formula": "ill ~ ill"}, "right of the formula"),
         ({"formula": "arm ~ age"}, "Give one"),
+        ({"formula": "ill ~ age + offset(dose)"}, "as --offset"),
+        ({"formula": "ill ~ dose:age + C(age)"}, "inside and outside"),
         ({"formula": "ill ~ 0"}, "nothing to estimate"),
         ({"formula": "ill ~ C(age):C(dose)"}, "limit is 2,000"),
         ({"formula": "ill ~ age", "ignore": "dose"}, "formula chooses the columns"),
@@ -184,3 +196,9 @@ def test_predict_refuses_what_it_would_have_to_guess(problem):
         logitkit.infer(X, y).predict(X, offset=y)
     with pytest.raises(InputError, match="needs an offset"):
         logitkit.infer(X, y, offset=X[:, 0]).predict(X)
+
+
+def test_a_class_that_is_lost_with_the_incomplete_rows_is_explained(patients):
+    patients.loc[patients.ill == 1, "age"] = np.nan
+    with pytest.raises(InputError, match=r"missing in 'age'.*only one class"):
+        logitkit.infer(patients, "ill")

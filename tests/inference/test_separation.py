@@ -124,7 +124,7 @@ def test_a_collinear_term_is_named_and_left_out(options, classes):
     days = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
     frame = pd.DataFrame(np.eye(7)[random.integers(7, size=300)], columns=days).drop(columns="mon")
     frame = frame.assign(weekend=frame.sat + frame.sun, y=random.integers(classes, size=300))
-    with pytest.warns(logitkit.LogitkitWarning, match="'weekend' is a .* of 'sat', 'sun', so"):
+    with pytest.warns(logitkit.LogitkitWarning, match="'weekend' is a .* of 'sat', 'sun'. The"):
         result = logitkit.infer(frame, "y", **options)
     reduced = logitkit.infer(frame, "y", ignore="weekend", **options)
     assert result.summary["collinear"] == [{"term": "weekend", "depends_on": ["sat", "sun"]}]
@@ -154,3 +154,13 @@ def test_close_columns_are_not_collinear(problem):
     apart = logitkit.infer(X, y).to_frame()["z"][-1]
     X[:, 2] = X[:, 1] + 1e-4 * X[:, 2] * X[:, 1].std() / X[:, 2].std()
     assert logitkit.infer(X, y).to_frame()["z"][-1] == pytest.approx(apart, rel=1e-5)
+
+
+def test_joint_tests_on_separated_data_compare_the_limits(patients):
+    patients["site"] = np.where(patients.index % 3, "north", "south")
+    patients.loc[patients.index[patients.ill == 1][:4], "site"] = "east"
+    result = infer(patients, "ill")
+    assert result.summary["separation"]["rows"] == 4
+    for column, statistic in result.joint_tests()["term", "statistic"].rows():
+        without = infer(patients, "ill", ignore=column).summary["deviance"]
+        assert statistic == pytest.approx(without - result.summary["deviance"])

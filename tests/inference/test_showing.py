@@ -113,8 +113,8 @@ def test_forest_plot_draws_each_interval(patients):
 def test_a_plain_analysis_imports_nothing_it_does_not_need(run):
     script = (
         "import sys, logitkit; print(logitkit.infer('data.csv', 'ill'))\n"
-        "heavy = {'formulaic', 'pandas', 'sklearn', 'matplotlib', 'scipy.optimize', 'scipy.stats'}\n"
-        "sys.exit(' '.join(heavy & set(sys.modules)) or 0)"
+        "big = {'formulaic', 'pandas', 'sklearn', 'matplotlib', 'scipy.optimize', 'scipy.stats'}\n"
+        "sys.exit(' '.join(big & set(sys.modules)) or 0)"
     )
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr

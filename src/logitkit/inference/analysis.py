@@ -9,12 +9,12 @@ import numpy as np
 from logitkit.arrays import Booleans, Floats, Integers
 from logitkit.data.finite import refuse_non_finite
 from logitkit.errors import InputError
-from logitkit.inference.dependence import changed_by, find_dependence
+from logitkit.inference.dependence import changed_by, find_dependence, smallest_pivot
 from logitkit.inference.estimate import Estimate
 from logitkit.inference.firth import penalised
 from logitkit.inference.likelihood import Likelihood, Surface, invert
 from logitkit.inference.minimising import Minimum, Walk, newton
-from logitkit.inference.profiles import profile_end, rise_when_zero
+from logitkit.inference.profiles import profile_interval, rise_when_zero
 from logitkit.inference.sample import Sample
 from logitkit.inference.sandwich import Units, sandwich
 from logitkit.inference.separation import Separation, maximise
@@ -111,9 +111,7 @@ class Analysis:
         origin = surface.evaluate(np.zeros(contrasts.shape[1]))
 
         def work(contrast: Floats) -> list[float]:
-            ends = [
-                side * profile_end(surface, best, side * contrast, critical) for side in (-1, 1)
-            ]
+            ends = profile_interval(surface, best, contrast, critical)
             rise = rise_when_zero(surface, best, contrast[None], origin) if self.firth else math.nan
             return [*ends, 2 * rise]
 
@@ -122,8 +120,16 @@ class Analysis:
         return np.reshape(found, (-1, 3))
 
     def _lowest_without(self, terms: Integers) -> float:
-        smaller = self.likelihood.keeping(~np.isin(self.likelihood.layout.free_terms, terms))
-        return newton(smaller, smaller.base_rates()).spot.value
+        kept = ~np.isin(self.likelihood.layout.free_terms, terms)
+        smaller = self.likelihood.keeping(kept)
+        # Each step takes separated rows only a little nearer their limit, so start where they are.
+        near = (self.best.spot.theta if self.separation is None else self.separation.reached)[kept]
+        plain = smaller.base_rates()
+        if smaller.evaluate(near).value < smaller.evaluate(plain).value:
+            found = newton(smaller, near)
+            if found.converged and smallest_pivot(found.information) > 0:
+                return found.spot.value
+        return newton(smaller, plain).spot.value
 
     def _engine_fit(self, tol: float) -> Floats | None:
         """A start for large problems, where the engine needs no Hessian of all rows."""
@@ -152,17 +158,19 @@ class Analysis:
 
 
 def _without_collinear(sample: Sample, order: Integers) -> tuple[Likelihood, list[Collinear]]:
+    likelihood = plain = Likelihood(sample)
     # At zero, the information of two classes without offsets is the plain matrix of products.
-    plain = Likelihood(
-        replace(sample, labels=sample.labels.clip(0, 1), class_count=2, offsets=None)
-    )
+    if sample.class_count > 2 or sample.offsets is not None:
+        labels = sample.labels.clip(0, 1)
+        plain = Likelihood(replace(sample, labels=labels, class_count=2, offsets=None))
     terms, intercept = plain.layout.free, len(order)
     with np.errstate(over="ignore", invalid="ignore"):
         products = plain.information(np.zeros(len(terms)))
     if not np.isfinite(products).all():
         refuse_non_finite(sample.dataset)
     dependence = find_dependence(products, np.append(terms[intercept:], order))
-    likelihood = Likelihood(sample)
+    if dependence.independent.all():
+        return likelihood, []
     dependent = terms[~dependence.independent]
     involved: Booleans = changed_by(dependence.flat, plain.layout.contrasts())
     involved[dependent] = False

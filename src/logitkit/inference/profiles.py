@@ -17,15 +17,37 @@ _CLOSE = 3e-4
 _ROUGHLY_SETTLED = 1e-2
 # A jump that lands this many times too high has left the valley that is to be followed.
 _OVERSHOOT = 10.0
+_SLIGHT_BEND = 0.3
 
 
-def profile_end(surface: Surface, best: Minimum, contrast: Floats, critical: float) -> float:
-    """The largest `contrast @ theta` whose signed root deviance is `critical`; NaN if not found."""
+def profile_interval(
+    surface: Surface, best: Minimum, contrast: Floats, critical: float
+) -> tuple[float, float]:
+    """Where the signed root deviance of `contrast @ theta` is ±`critical`; NaN if not found."""
+    move = constrained_moves(best.inverse, contrast[None])[:, 0]
+    reach, estimate = (
+        critical * math.sqrt(contrast @ best.inverse @ contrast),
+        contrast @ best.spot.theta,
+    )
+    above = _end(surface, best, contrast, critical, reach * move)
+    # To the third order, the valley bends the same way on both sides of the estimate.
+    bend = above - reach * move
+    is_slight = math.sqrt(bend @ best.information @ bend) < _SLIGHT_BEND * critical
+    below = _end(surface, best, -contrast, critical, (bend if is_slight else 0.0) - reach * move)
+    return float(estimate + contrast @ below), float(estimate + contrast @ above)
+
+
+def _end(
+    surface: Surface, best: Minimum, contrast: Floats, critical: float, move: Floats
+) -> Floats:
+    """The move from the estimate to the upper end, starting from a guess at it."""
     error, target = math.sqrt(contrast @ best.inverse @ contrast), critical**2 / 2
     walk = Walk(surface, best.spot, best.inverse, contrast[None])
-    inside, outside, distance, change = 0.0, math.inf, 0.0, critical * error
+    inside, outside, distance, change = 0.0, math.inf, 0.0, float(contrast @ move)
     for jump in range(_MOST_JUMPS):
-        landing = surface.evaluate(walk.spot.theta + walk.step + change * walk.tangents[:, 0])
+        if jump:
+            move = walk.step + change * walk.tangents[:, 0]
+        landing = surface.evaluate(walk.spot.theta + move)
         if not landing.value - best.spot.value < _OVERSHOOT * (target + 1):
             change /= 2
             walk.settle(_SETTLED)
@@ -38,14 +60,14 @@ def profile_end(surface: Surface, best: Minimum, contrast: Floats, critical: flo
         root = math.sqrt(2 * height)
         change = (critical - root) * root / slope if slope > 0 and root > 0 else math.inf
         if abs(change) < _CLOSE * error and walk.promised < _SETTLED:
-            return float(contrast @ best.spot.theta) + distance + change
+            return walk.spot.theta + walk.step + change * walk.tangents[:, 0] - best.spot.theta
         if abs(height - target) > 100 * walk.promised:
             inside, outside = (distance, outside) if height < target else (inside, distance)
         if height < target and outside - inside < _CLOSE * error:
             outside = math.inf  # It was judged in a higher valley than this one.
         if not inside <= distance + change <= min(outside, 3 * distance):
             change = min((inside + outside) / 2, 3 * distance) - distance
-    return math.nan
+    return np.full(len(contrast), math.nan)
 
 
 def rise_when_zero(surface: Surface, best: Minimum, constraints: Floats, origin: Spot) -> float:

@@ -32,6 +32,8 @@ class Separation:
     """Terms that are enough to separate those rows."""
     flat: Floats
     """(places, directions): the directions along which the limit's likelihood is flat."""
+    reached: Floats
+    """Where the fit stopped on its way to infinity."""
 
 
 def maximise(
@@ -63,7 +65,11 @@ def maximise(
     places = np.zeros((layout.shape[0] * layout.shape[1], flat.shape[1]))
     places[layout.free] = flat
     complete = bool((separated == rivals).all())
-    return limit, minimum, Separation(np.asarray(separated.any(axis=1)), complete, terms, places)
+    return (
+        limit,
+        minimum,
+        Separation(np.asarray(separated.any(axis=1)), complete, terms, places, reached.spot.theta),
+    )
 
 
 def _proves_overlap(likelihood: Likelihood, minimum: Minimum) -> bool:

@@ -8,7 +8,7 @@ from logitkit.report.inference_tables import Record, coefficient_grids, facts, f
 from logitkit.report.page import render
 
 _MOST_PLOTTED = 40
-_MOST_PLOTS = 10
+_LONG_NAME = 20
 
 
 def inference_fragment(summary: Record) -> str:
@@ -32,15 +32,15 @@ def inference_page(summary: Record) -> str:
         )
         if len(shown) < len(terms):
             caption += f" These are the {len(shown)} of {len(terms):,} terms with the lowest p."
-        forests.append((partial(draw_forest, shown), 0.8 + 0.27 * len(shown), caption))
+        width = 5.0 if max(len(term["term"]) for term in shown) < _LONG_NAME else 6.5
+        forests.append(
+            (picture(partial(draw_forest, shown), width, 0.8 + 0.27 * len(shown)), caption)
+        )
     return render(
         "inference.html",
         target=summary["target"],
         rows=summary["rows"],
-        forests=[
-            (picture(draw, 5.2, height), text) for draw, height, text in forests[:_MOST_PLOTS]
-        ],
-        unplotted=max(len(forests) - _MOST_PLOTS, 0),
+        forests=forests,
         **_tables(summary),
     )
 

@@ -7,8 +7,6 @@ from typing import Any
 
 Record = Mapping[str, Any]
 
-_MOST_REFERENCES = 12
-
 
 @dataclass(frozen=True)
 class Grid:
@@ -41,8 +39,6 @@ def facts(summary: Record) -> Iterator[tuple[str, str]]:
         for column, level in summary["references"].items()
         if f"{column}={level}" not in shown and any(f"{column}=" in term for term in shown)
     ]
-    if more := max(len(levels) - _MOST_REFERENCES, 0):
-        levels[_MOST_REFERENCES:] = [f"and {more:,} more"]
     if levels:
         yield "Reference", ", ".join(levels)
     for note in summary["notes"]:

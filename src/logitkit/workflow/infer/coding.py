@@ -60,7 +60,7 @@ class PlainCoding:
         if (pairs := variables.pairs) is not None:
             self.names += pairs.terms_at(np.arange(pairs.term_count))
             owners += [pairs.name] * pairs.term_count
-        self._slopes = np.arange(len(self.names))
+        self._slopes: Integers = np.arange(len(self.names))
         for column in variables.levels:
             terms = column.terms[1:]
             self.groups[column.name] = len(self.names) + np.arange(len(terms))

@@ -51,7 +51,7 @@ class Formula:
         others = [name for name in table.columns if name not in reserved]
         with _explained():
             self.terms = formulaic.Formula.from_spec(
-                text.partition("~")[2] if "~" in text else text,
+                _from_r(text.partition("~")[2] if "~" in text else text),
                 context={"__formulaic_variables_available__": others},
             )
             required = set(self.terms.required_variables)
@@ -61,7 +61,10 @@ class Formula:
         code = " ".join(each.expr for each in factors if each.eval_method.value == "python")
         # formulaic does not list the arguments of transforms such as center().
         required |= {name for name in map("".join, re.findall(_NAME, code)) if name in others}
-        self.columns = {name: table.find(name) for name in sorted(required - _FUNCTIONS.keys())}
+        called = set(re.findall(r"(\w+)\(", code)) - set(others)
+        if "offset" in called:
+            raise InputError("Take offset() out of the formula, and give its column as --offset.")
+        self.columns = {name: table.find(name) for name in sorted(required - called)}
         for name in set(self.columns.values()).intersection(reserved):
             raise InputError(
                 f"Column {quote(name)} is the target, trials, weight, offset or cluster, so it "
@@ -69,6 +72,10 @@ class Formula:
             )
         named = map("".join, re.findall(_AS_LEVELS, code))
         self._categorical = [self.columns[name] for name in named if name in self.columns]
+        outside = set(map("".join, re.findall(_NAME, re.sub(_AS_LEVELS, "", code))))
+        outside |= {each.expr for each in factors}
+        self.used_both_ways = {self.columns[name] for name in outside & self.columns.keys()}
+        self.used_both_ways &= set(self._categorical)
 
     def column_options(self, given: ColumnOptions) -> ColumnOptions:
         if given.features is not None or given.ignore:
@@ -88,6 +95,12 @@ class FormulaCoding:
         if variables.pairs is not None:
             raise InputError("A formula needs named columns, which a LIBSVM file does not have.")
         by_name = {column.name: column for column in variables.levels}
+        for name in formula.used_both_ways:
+            if all(re.fullmatch(r"-?[0-9.]+", key) for key in by_name[name].keys):
+                raise InputError(
+                    f"The formula has {quote(name)} both inside and outside C(). Put C() around "
+                    "each, or use a copy of the column for its numbers."
+                )
         self._levels = {
             name: by_name[column] for name, column in formula.columns.items() if column in by_name
         }
@@ -126,7 +139,10 @@ class FormulaCoding:
         """For each variable and not each term, since one variable moves all of its terms."""
         cells = fitted.cells
         for at, name in enumerate(self.variables.number_names):
-            yield [name], self._slope(fitted, at)
+            try:
+                yield [name], self._slope(fitted, at)
+            except InputError:  # The formula makes levels of it, and a moved value is none of them.
+                yield [name], self._mean(fitted, self._matrix(cells), np.nan)
         for at, column in enumerate(self.variables.levels):
             means = []
             for level in range(len(column.keys)):
@@ -196,6 +212,12 @@ class FormulaCoding:
         return term
 
 
+def _from_r(text: str) -> str:
+    """R's own spellings of powers and levels. Quoted text stays as it is."""
+    spellings = r"""(`[^`]*`|'[^']*'|"[^"]*")|(\^)|(?<![\w.])(?:as\.)?factor\("""
+    return re.sub(spellings, lambda found: found[1] or ("**" if found[2] else "C("), text)
+
+
 def _categories(column: LevelColumn) -> list[Any]:
     """Whole numbers stay numbers, so that a formula can name them as such."""
     whole = all(re.fullmatch("-?[0-9]{1,18}", key) for key in column.keys)
@@ -208,6 +230,8 @@ def _explained() -> Iterator[None]:
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)
+            # formulaic would treat a level that it has not seen as the reference level.
+            warnings.simplefilter("error", formulaic.errors.DataMismatchWarning)
             yield
     except MemoryError:
         raise

@@ -14,7 +14,7 @@ from logitkit.tables.table import Table
 MOST_PARAMETERS = 2_000
 MOST_CLASSES = 30
 
-PENALTY_OPTIONS = ("C", "l2", "l1_ratio", "penalty", "alpha")
+PENALTY_OPTIONS = ("C", "l2", "l1_ratio", "penalty")
 NO_PENALTY = (
     "infer takes no penalty and no fitted model: lasso and ridge coefficients are shrunk and "
     "selected, so Wald p-values and intervals for them would be wrong. Give infer the data, with "

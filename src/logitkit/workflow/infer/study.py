@@ -55,7 +55,11 @@ def study_table(table: Table, request: Request, messages: Messages) -> Study:
     reader = VariableReader(table, options, columns.names)
     keep = _rows_to_keep(table, outcome_reader, reader.missing, messages)
     kept = table.filter(keep)
-    outcomes = outcome_reader.read(kept, references, messages)
+    try:
+        outcomes = outcome_reader.read(kept, references, messages)
+    except InputError as error:
+        # The rows that were left out may be the cause, and no warning is shown beside an error.
+        raise InputError(" ".join([*messages.warnings, str(error)])) from None
     references.pop(columns.target, None)
     variables, cells = reader.read(keep, references)
     coding: Coding
