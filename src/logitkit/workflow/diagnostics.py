@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from logitkit.arrays import Floats, Integers
-from logitkit.data.dataset import MemoryDataset
+from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.selection.assessment import MOST_ASSESSED, Assessment, Predictions, assess
 from logitkit.selection.search import Fold
 from logitkit.selection.spread import column_variances
@@ -64,7 +64,7 @@ class Witness:
     """
 
     def __init__(
-        self, training: MemoryDataset, folds: Sequence[Fold], held_out_weights: Floats | None
+        self, training: Dataset, folds: Sequence[Fold], held_out_weights: Floats | None
     ) -> None:
         self.folds = [
             fold._replace(on_solved=partial(self._see, number)) for number, fold in enumerate(folds)
@@ -84,7 +84,7 @@ class Witness:
     @cached_property
     def held_out(self) -> tuple[Integers, list[Predictions]]:
         """The held-out rows, or a sample of very many, scored by the fits that did not see them."""
-        sets = [fold.validation for fold in self.folds]
+        sets = [cast(MemoryDataset, fold.validation) for fold in self.folds]
         share = MOST_ASSESSED / sum(rows.row_count * rows.width for rows in sets)
         random, numbers, parts = np.random.default_rng(0), [], []
         for number, rows in enumerate(sets):
