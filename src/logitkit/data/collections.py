@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from logitkit.data.disk import LocalParts
+from logitkit.data.disk import LocalParts, Scratch
 from logitkit.data.parts import Parts
 
 
@@ -26,7 +25,7 @@ def current_client() -> Any:
         return None
 
 
-def delayed_parts(delayed: Sequence[Any], client: Any, scratch: Path | None = None) -> Parts[Any]:
+def delayed_parts(delayed: Sequence[Any], client: Any, scratch: Scratch) -> Parts[Any]:
     """Dask's delayed values as parts. With no client they are computed here, a few at a time."""
     if client is None:
         loaders = [partial(value.compute, scheduler="synchronous") for value in delayed]

@@ -45,7 +45,7 @@ class ScratchFile:
         self._folder, self._lock, self._end = folder, threading.Lock(), 0
         with reporting_full_disk(folder):
             self._file = tempfile.TemporaryFile(buffering=0, prefix="logitkit-", dir=folder)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self.close = weakref.finalize(self, self._file.close)
 
     def save(self, item: Item) -> Callable[[], Item]:
         """Write the item, and give the function that loads it."""
@@ -73,11 +73,28 @@ class ScratchFile:
         return load
 
 
+class Scratch:
+    """A folder for scratch files, or None for the system's. A file ends with its last user."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
+        self._files: weakref.WeakSet[ScratchFile] = weakref.WeakSet()
+
+    def new_file(self) -> ScratchFile:
+        self._files.add(file := ScratchFile(self.folder))
+        return file
+
+    def close(self) -> None:
+        """End all files now, though a traceback may still refer to them."""
+        for file in list(self._files):
+            file.close()
+
+
 @dataclass(frozen=True)
 class LocalParts(Parts[Item]):
     # A function for each item that loads it. If this is an iterator, there is only one visit.
     loaders: Iterable[Callable[[], Item]]
-    scratch: Path | None
+    scratch: Scratch
     most_at_once: int
 
     @property
@@ -95,7 +112,7 @@ class LocalParts(Parts[Item]):
         make: Callable[[Item], tuple[Kept, Figures]],
         merge: Callable[[Figures, Figures], Figures],
     ) -> tuple[Parts[Kept], Figures]:
-        file = ScratchFile(self.scratch)
+        file = self.scratch.new_file()
 
         def save(item: Item) -> tuple[list[Callable[[], Kept]], Figures]:
             kept, figures = make(item)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from operator import add
 from typing import Any, Self
 
@@ -29,6 +29,28 @@ class Part:
     number: int = 0
     # For each row of the block's matrix, a number from 0 up to 1 that decides its fold.
     tickets: Array | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sparse values that are all 1, as those of levels are, are not stored or sent."""
+        block, sparse = self.block, self.block and self.block.matrix.sparse
+        if block is None or sparse is None or (sparse[0] != 1).any():
+            return Part, (block, self.number, self.tickets)
+        matrix = copy(block.matrix)
+        matrix.sparse = (sparse[0][:0], *sparse[1:])
+        return _with_ones, (replace(block, matrix=matrix), self.number, self.tickets)
+
+
+def _with_ones(block: Block, number: int, tickets: Array | None) -> Part:
+    assert block.matrix.sparse is not None
+    values, columns, starts = block.matrix.sparse
+    ones = _ones(1 << len(columns).bit_length(), values.dtype)[: len(columns)]
+    block.matrix.sparse = ones, columns, starts
+    return Part(block, number, tickets)
+
+
+@lru_cache(maxsize=4)
+def _ones(length: int, kind: np.dtype[Any]) -> Array:
+    return read_only(np.ones(length, kind))
 
 
 Step = Callable[[Part, Block], Block]

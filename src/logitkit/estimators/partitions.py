@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from logitkit.arrays import Array, Floats
 from logitkit.data.collections import current_client, delayed_parts, is_dask
 from logitkit.data.dataset import MemoryDataset
+from logitkit.data.disk import Scratch
 from logitkit.data.matrix import Matrix
 from logitkit.data.partitioned import Facts, Part, PartitionedDataset
 from logitkit.errors import InputError
@@ -46,7 +47,7 @@ def as_partitioned(
     chunks = [
         delayed(tuple)([number, *row]) for number, row in enumerate(zip(*columns, strict=True))
     ]
-    source = delayed_parts(chunks, current_client())
+    source = delayed_parts(chunks, current_client(), Scratch())
     seen = source.reduce(_classes_in, add)
     if not seen:
         raise InputError("X has no rows.")

@@ -22,7 +22,11 @@ What other packages use, by module:
     leaks     find_giveaways(encoder, design, codes) -> a sentence for each column that alone
               gives the target away
 
-A fit goes:
+    chunks    read_chunks(source, options, expected, size) -> a function that loads each chunk
+    surveying Survey(sample, options, reserved).learn(chunks, usable, room) -> TableEncoder, for a
+              table that is never whole; `sampling`, `stashing` and `tallies` serve it
+
+A fit in memory goes:
 
     table = read_table(source, read_options, expected=[target])
     labels, codes = fit_labels(table, target)

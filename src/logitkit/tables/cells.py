@@ -103,8 +103,10 @@ def find_distinct(table: Table, name: str) -> Distinct:
 
 
 def _from_codes(values: pl.Series, column: pl.Series) -> Distinct:
-    codes = column.to_physical().cast(pl.UInt32).fill_null(len(values)).to_numpy()
-    return Distinct(pl.concat([values.alias(column.name), pl.Series([""])]).fill_null(""), codes)
+    physical, empty = column.to_physical(), len(values)
+    codes = physical.cast(pl.UInt32).fill_null(empty) if physical.has_nulls() else physical
+    spellings = pl.Series(column.name, [], pl.String).append(values).append(pl.Series([""]))
+    return Distinct(spellings.fill_null("") if values.has_nulls() else spellings, codes.to_numpy())
 
 
 def text_cells(table: Table, name: str) -> pl.Series:

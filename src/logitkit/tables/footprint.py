@@ -9,7 +9,7 @@ from logitkit.tables.table import Table
 
 _HEAD_BYTES = 2**18
 # Measured at the peak of whole fits, and rounded up.
-_PER_BYTE, _PER_CELL, _PER_WORD = 3, 56, 48
+_PER_BYTE, _PER_CELL, _PER_WORD = 3, 32, 32
 _PER_TYPED_BYTE, _PER_WORKBOOK_BYTE = 12, 40
 
 

@@ -11,10 +11,10 @@ from logitkit.tables.reading import stack
 from logitkit.tables.table import Table
 from logitkit.tables.tallies import detached
 
-_MOST_ROWS, _FEWEST_ROWS = 20_000, 200
+_MOST_ROWS, _FEWEST_ROWS = 10_000, 200
 _MOST_BYTES = 4 * 2**20
 # A chunk offers only this share of a full sample, since most of its offer is turned down.
-_CHUNK_SHARE = 0.25
+_CHUNK_SHARE = 0.2
 # A column that is nearly empty still shows this many of its cells.
 _FEWEST_FILLED = 20
 

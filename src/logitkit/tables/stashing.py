@@ -7,7 +7,6 @@ import polars as pl
 
 from logitkit.arrays import Floats
 from logitkit.tables.cells import find_distinct
-from logitkit.tables.guessing import spread_sample
 from logitkit.tables.table import Table
 
 _FEWEST_CODED_ROWS = 1000
@@ -28,13 +27,11 @@ def stash(
 
 
 def _repeats(column: pl.Series) -> bool:
-    sample = spread_sample(column, _FEWEST_CODED_ROWS)
-    return sample.n_unique() < 0.9 * len(sample)
+    sample = column[:: len(column) // _FEWEST_CODED_ROWS].to_list()
+    return len(set(sample)) < 0.9 * len(sample)
 
 
 def _coded(chunk: Table, name: str) -> pl.Series:
     distinct = find_distinct(chunk, name)
     levels = pl.Enum(distinct.values.unique(maintain_order=True))
-    # An empty cell stays null, so that messages can tell it from others.
-    cells = distinct.values.replace("", None).cast(levels)
-    return cells.gather(distinct.codes).alias(name)
+    return distinct.values.cast(levels).gather(distinct.codes).alias(name)

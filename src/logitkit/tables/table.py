@@ -78,7 +78,7 @@ class Table:
     def name_cell(self, column: str, position: int) -> str:
         """Such as "Column 'DC' has '14.6 9' in row 168 of fires.csv", to open a message."""
         cell = self.column(column)[int(position)]
-        content = "an empty cell" if cell is None else quote(str(cell))
+        content = "an empty cell" if cell is None or cell == "" else quote(str(cell))
         return f"Column {quote(column)} has {content} in {self.name_row(position)}"
 
     @cached_property

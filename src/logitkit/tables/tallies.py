@@ -30,7 +30,7 @@ class Sketch:
 
     def __add__(self, other: "Sketch") -> "Sketch":
         theirs = other.hashes if self.is_exact else other.hashes[other.hashes < self.hashes[-1]]
-        return Sketch.of(np.concatenate([self.hashes, theirs]))
+        return Sketch.of(np.concatenate([self.hashes, theirs])) if len(theirs) else self
 
     @property
     def is_exact(self) -> bool:
@@ -46,6 +46,9 @@ class Sketch:
         return self.count >= count * (1 if self.is_exact else 1 - _SKETCH_ERROR)
 
 
+_NOTHING = Sketch(np.empty(0, np.uint64))
+
+
 @dataclass(frozen=True, eq=False)
 class LevelTally(Spellings):
     """Past `room` spellings the rarest are forgotten, and how many there were is estimated."""
@@ -53,18 +56,13 @@ class LevelTally(Spellings):
     values: pl.Series
     counts: Integers
     room: int
-    filled_rows: int
-    sketch: Sketch
-    is_complete: bool = True
+    forgotten_rows: int = 0
+    forgotten: Sketch = _NOTHING
 
     @classmethod
     def of(cls, table: Table, name: str, room: int) -> "LevelTally":
         distinct = find_distinct(table, name)
-        occur = distinct.counts > 0
-        values, counts = distinct.values.filter(occur), distinct.counts[occur]
-        filled = values.str.strip_chars().str.len_bytes().to_numpy() > 0
-        sketch = Sketch.of(values.hash().to_numpy()[filled])
-        return cls(values, counts, room, int(counts[filled].sum()), sketch)
+        return cls(distinct.values, distinct.counts, room)
 
     def __add__(self, other: "LevelTally") -> "LevelTally":
         both = {
@@ -72,22 +70,27 @@ class LevelTally(Spellings):
             "count": np.concatenate([self.counts, other.counts]),
         }
         total = pl.DataFrame(both).group_by("value", maintain_order=True).sum()
-        fits = total.height <= self.room
-        if not fits:
-            total = total[np.argsort(-total["count"].to_numpy(), kind="stable")[: self.room // 2]]
+        rows, sketch = self.forgotten_rows + other.forgotten_rows, self.forgotten + other.forgotten
+        if total.height > self.room:
+            order = np.argsort(-total["count"].to_numpy(), kind="stable")
+            total, rare = total[order[: self.room // 2]], total[order[self.room // 2 :]]
+            rows += int(rare["count"].sum())
+            sketch += Sketch.of(rare["value"].hash().to_numpy())
         return LevelTally(
-            detached(total["value"]),
-            total["count"].to_numpy(),
-            self.room,
-            self.filled_rows + other.filled_rows,
-            self.sketch + other.sketch,
-            fits and self.is_complete and other.is_complete,
+            detached(total["value"]), total["count"].to_numpy(), self.room, rows, sketch
         )
 
+    @property
+    def is_complete(self) -> bool:
+        return not self.forgotten_rows
+
     def count_filled(self) -> tuple[int, int]:
+        spellings, rows = super().count_filled()
         if self.is_complete:
-            return super().count_filled()
-        return min(self.sketch.count, self.filled_rows), self.filled_rows
+            return spellings, rows
+        kept = self.values.filter(self.values.str.strip_chars() != "").hash().to_numpy()
+        rows += self.forgotten_rows
+        return min((self.forgotten + Sketch.of(kept)).count, rows), rows
 
 
 def detached(cells: Cells) -> Cells:

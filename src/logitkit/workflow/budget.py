@@ -12,13 +12,13 @@ from logitkit.tables.surveying import Room
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
 # Python, the libraries and the compiled kernels.
 BASE_BYTES = 300e6
-LEAST_BYTES = 500e6
+_LEAST_BYTES, _ROOMY_BYTES = 500e6, 1e9
 _SAFE_SHARE = 0.5
 # In the second and the first version of control groups.
 _CONTAINER_FILES = ("memory.max", "memory/memory.limit_in_bytes")
 _CONTAINERS = Path("/sys/fs/cgroup")
 # What a chunk of a file takes while it is parsed or encoded, at most, in multiples of its size.
-_CHUNK_SWELL = 40
+_CHUNK_SWELL = 36
 # Each fit keeps its own secants and preconditioner; the rest is shared.
 _FIT_ARRAYS, _SHARED_ARRAYS = 18, 20
 _TERM_BYTES = 100
@@ -52,20 +52,25 @@ class Budget:
         return BASE_BYTES + footprint <= self.total
 
     @property
+    def kept(self) -> float:
+        """The limit that a fit keeps to. One that no fit could keep does not also cost it words."""
+        return max(self.total, _LEAST_BYTES) if self.total > BASE_BYTES else _ROOMY_BYTES
+
+    @property
     def spare(self) -> float:
-        """What is left for data. A tiny budget cannot be kept, so it does not spoil the model."""
-        return max(self.total, LEAST_BYTES) - BASE_BYTES
+        """What is left for data."""
+        return self.kept - BASE_BYTES
 
     @property
     def chunk_bytes(self) -> int:
-        return int(min(max(self.total / 160, 2**15), 2**24))
+        return int(min(max(self.total / 110, 2**15), 2**24))
 
     @property
     def chunks_at_once(self) -> int:
         return max(int(self.spare / (_CHUNK_SWELL * self.chunk_bytes)), 1)
 
     def room(self, width: int, fits_at_once: int) -> Room:
-        return Room(self.spare / 3, int(self.spare * 0.7 / self.term_bytes(width, fits_at_once)))
+        return Room(self.spare / 3, int(self.spare * 0.6 / self.term_bytes(width, fits_at_once)))
 
     @staticmethod
     def term_bytes(width: int, fits_at_once: int) -> float:

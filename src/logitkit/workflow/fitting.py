@@ -136,6 +136,8 @@ def fit(
         solution = tuned.solution
         train_scores = plain_scores(standard_scores(dataset, solution))
         diagnostics = witness.diagnostics(solution.C)
+        # The folds and their witness refer to each other, which would keep rows on the workers.
+        witness.folds.clear()
     messages.notes += [_REWEIGHTED] if class_weight else []
     messages.warnings += tuned.warnings
     summary = FitSummary(

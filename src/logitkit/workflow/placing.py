@@ -3,14 +3,14 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from logitkit.data.collections import current_client, delayed_parts, is_dask_frame
-from logitkit.data.disk import LocalParts, reporting_full_disk
+from logitkit.data.disk import LocalParts, Scratch, reporting_full_disk
 from logitkit.data.parts import Parts
 from logitkit.errors import InputError
 from logitkit.tables.chunks import read_chunks, read_partition
@@ -19,7 +19,7 @@ from logitkit.tables.footprint import file_footprint, table_footprint
 from logitkit.tables.options import ReadOptions
 from logitkit.tables.reading import read_table
 from logitkit.tables.table import Table, count_of
-from logitkit.workflow.budget import LEAST_BYTES, Budget
+from logitkit.workflow.budget import Budget
 from logitkit.workflow.cluster import connected, read_on_workers
 
 # Data that needs less is held in memory without asking how much there is.
@@ -32,17 +32,18 @@ class Backend:
     """Scratch files on this machine or, given a client, a Dask cluster."""
 
     budget: Budget
-    scratch: Path | None
+    scratch: Scratch
     client: Any = None
 
     def describe(self) -> str:
         if self.client is not None:
             workers = count_of(len(self.client.nthreads()), "Dask worker")
             return f"The rows were held by {workers}."
-        kept = "The rows were kept in scratch files"
-        if self.budget.total < LEAST_BYTES:
-            return f"{kept}. A fit may take {LEAST_BYTES / 1e6:.0f} MB however low --memory is."
-        return f"{kept}, to stay within {self.budget.total / 1e6:,.0f} MB of memory."
+        note, budget = "The rows were kept in scratch files", self.budget
+        limit = f"{budget.kept / 1e6:,.0f} MB"
+        if budget.total < budget.kept:
+            return f"{note}. --memory is too low to promise, so the fit was allowed {limit}."
+        return f"{note}, to stay within {limit} of memory."
 
     def chunks(self, source: Any, options: ReadOptions, expected: Sequence[str]) -> Parts[Table]:
         size = self.budget.chunk_bytes
@@ -95,7 +96,8 @@ def placed(
             if budget is None or budget.holds(footprint):
                 yield sources, None
                 return
-        yield sources, Backend(budget or Budget.of_machine(), folder, client)
+        files = stack.enter_context(closing(Scratch(folder)))
+        yield sources, Backend(budget or Budget.of_machine(), files, client)
 
 
 def _check_for_cluster(sources: list[Any]) -> None:

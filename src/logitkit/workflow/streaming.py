@@ -32,7 +32,7 @@ from logitkit.tables.stashing import stash
 from logitkit.tables.surveying import Survey
 from logitkit.tables.table import Table
 from logitkit.tables.tallies import LevelTally, Sketch, detached
-from logitkit.workflow.budget import BASE_BYTES, LEAST_BYTES
+from logitkit.workflow.budget import BASE_BYTES
 from logitkit.workflow.messages import Messages
 from logitkit.workflow.placing import Backend
 from logitkit.workflow.request import Request
@@ -124,7 +124,7 @@ def fit_schema_in_chunks(
     schema = Schema(encoder, labels, roles.weight, roles.offset)
     messages.include(look.messages + Messages(survey.notes))
     needed = BASE_BYTES + encoder.term_count * budget.term_bytes(width, plan.folds or 1)
-    if needed > max(budget.total, LEAST_BYTES):
+    if needed > budget.kept:
         messages.warnings.append(
             f"The model's {encoder.term_count:,} terms alone need about {needed / 1e9:.1f} GB to "
             "fit, which is more than --memory allows. Use fewer columns, classes or folds."
