@@ -1,6 +1,7 @@
 """X again, column by column, for coordinate descent. All the folds of a matrix share one copy."""
 
 import threading
+from copy import copy
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,7 +10,7 @@ from logitkit.arrays import Floats, Integers
 from logitkit.data.matrix import Matrix
 from logitkit.kernels.columns import ROW_BLOCK, Store
 from logitkit.kernels.compiling import read_only
-from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
+from logitkit.kernels.threads import even_ranges, in_parallel
 
 _BAND_NUMBERS = 1 << 18
 
@@ -25,6 +26,9 @@ class Columns:
         self._row_count, self._dense_count = matrix.row_count, matrix.dense_count
         self.padded_count = -(-matrix.row_count // ROW_BLOCK) * ROW_BLOCK
         self._transposed = None
+        # A reference to the original would keep both it and this copy alive for ever.
+        self._matrix = copy(matrix)
+        self._matrix.original = None
         parts = np.empty(0), np.empty(0, np.uint32), np.zeros(1, np.uint32)
         if sparse is not None:
             by_column = matrix.as_csr().tocsc().astype(np.float64, copy=False)
@@ -62,21 +66,10 @@ class Columns:
     def products(self, vectors: Floats) -> Floats:
         """vectors @ X."""
         vectors = vectors[:, : self._row_count]
-        result = np.empty((len(vectors), len(self._slots)))
+        result = self._matrix.combine_rows(vectors, sparse=False)
         if self._transposed is not None:
-            result[:, self._dense_count :] = self._transposed.scores(
-                vectors, np.zeros(len(vectors))
-            ).T
-        if (dense := self._dense) is not None:
-            sums = vectors.sum(axis=1, keepdims=True)
-
-            def multiply(part: tuple[int, int]) -> None:
-                band = slice(*part)
-                result[:, band] = vectors @ dense[:, band] - sums * self.centre[band]
-
-            # NumPy converts a float32 band before it multiplies, so those are kept small.
-            parts = thread_count(dense.size) if dense.itemsize == 8 else dense.size // _BAND_NUMBERS
-            in_parallel(multiply, even_ranges(self._dense_count, parts))
+            sums = self._transposed.scores(vectors, np.zeros(len(vectors)))
+            result[:, self._dense_count :] = sums.T
         return result
 
     def _copy(self, columns: Integers) -> None:
@@ -84,11 +77,11 @@ class Columns:
         assert dense is not None
         target, centre = self.store[0][first : first + len(columns)], self.centre[columns, None]
 
-        def copy(part: tuple[int, int]) -> None:
+        def fill(part: tuple[int, int]) -> None:
             band = slice(*part)
             np.subtract(dense[band].take(columns, axis=1).T, centre, out=target[:, band])
 
-        in_parallel(copy, even_ranges(self._row_count, target.size * 8 // _BAND_NUMBERS))
+        in_parallel(fill, even_ranges(self._row_count, target.size * 8 // _BAND_NUMBERS))
         target[:, self._row_count :] = 0.0
         self._slots[columns] = first + np.arange(len(columns))
         self._is_copied[columns], self._copied_count = True, first + len(columns)

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from logitkit.arrays import Array, Floats, Integers, Sparse
 from logitkit.data.storage import dense_storage, sparse_storage
 from logitkit.kernels import gram, passes
+from logitkit.kernels.combinations import add_row_combinations
 from logitkit.kernels.compiling import read_only
 from logitkit.kernels.dense import BLOCK
 from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
@@ -120,6 +121,42 @@ class Matrix:
         result[np.ix_(tiled, tiled)] = products
         result[first:size, tiled], result[tiled, first:size] = cross, cross.T
         result[first:size, first:size] = half + half.T
+        return result
+
+    def row_products(self, rows: Integers, scales: Floats) -> Floats:
+        """Z Z', where Z is the given rows with each column times its scale."""
+        result = np.zeros((len(rows), len(rows)))
+        if self.sparse is not None:
+            scaled = self.as_csr()[rows].multiply(scales[self.dense_count :]).tocsr()
+            result += (scaled @ scaled.T).toarray()
+        if (dense := self.dense) is not None:
+            step = max(_GRAM_TILE_NUMBERS // 2 // len(rows), len(rows))
+
+            def add(part: tuple[int, int]) -> Floats:
+                sums = np.zeros_like(result)
+                for start in range(*part, step):
+                    band = slice(start, min(start + step, part[1]))
+                    tile = dense[rows, band].astype(np.float64, copy=False)
+                    tile -= self._centre[band]
+                    tile *= scales[band]
+                    sums += tile @ tile.T
+                return sums
+
+            parts = even_ranges(self.dense_count, thread_count(len(rows) * self.dense_count))
+            result += sum(in_parallel(add, parts))
+        return result
+
+    def combine_rows(self, shares: Floats, sparse: bool = True) -> Floats:
+        """shares @ X. Without `sparse`, the sparse columns' part is left unset."""
+        result = np.empty((len(shares), self.column_count))
+        if self.sparse is not None and sparse:
+            result[:, self.dense_count :] = shares @ self.as_csr()
+        if (dense := self.dense) is not None:
+            padded = np.zeros((self.row_count + 3, len(shares)))
+            padded[: self.row_count] = shares.T
+            np.outer(shares.sum(axis=1), -self._centre, out=result[:, : self.dense_count])
+            parts = even_ranges(self.dense_count, thread_count(dense.size / 2))
+            in_parallel(lambda part: add_row_combinations(dense, padded, *part, result), parts)
         return result
 
     def row_sizes(self, rows: Integers, column_weights: Floats) -> Floats:

@@ -144,6 +144,12 @@ def _fill_mix(terms: Floats, moves: Floats, mix: Floats) -> None:
             mix[row] = (mix[row] if label else 0.0) + shares[row] * own[row]
 
 
+@subroutine
+def _rough_goal(gained: float, objective: float) -> float:
+    """How much may be left: the model itself is off by about the square of the share that it gains."""
+    return gained * min(0.3, 2.0 * gained / objective)
+
+
 @kernel
 def sweep_columns(
     columns: Store,
@@ -157,26 +163,26 @@ def sweep_columns(
     moments: Floats,
     scratch: Floats,
     is_first: bool,
-    enough: float,
-    allowed_doubt: float,
+    patience: tuple[float, float, float, float],
     gains: Floats,
     trail: Floats,
-) -> tuple[int, float]:
-    """Sweep over the quadratic model, at most len(gains) times. Returns how many, and the doubt.
+) -> tuple[int, float, float]:
+    """Sweep over the quadratic model, at most len(gains) times.
 
+    Returns how many, the doubt, and the goal that was met, or -1.
     The doubt is what the last sweep's slopes would gain if only the penalty curved: along nearly
     equal columns, tiny steps can go on for very long.
 
     `moves` is the change in the scores so far, and `limits` is (lasso, lower, upper, ridge). The
-    first sweep of a model fills `moments` with each column's mean and centred curvature. Zeros are
-    visited in the first sweep of a call, and after a sweep within `enough` and `allowed_doubt`; if
-    that one is within them too, the call ends. `trail` gets the parameters at even intervals.
+    first sweep of a model fills `moments` with each column's mean and centred curvature. `trail` gets the parameters at even intervals.
+    `patience` is (the least goal, the gain so far, the objective, the gains to come per last gain).
     """
     before, residuals, mix = scratch[0], scratch[1], scratch[2]
-    stride, was_quiet, doubt = len(gains) // len(trail), False, 0.0
+    stride, doubt = len(gains) // len(trail), 0.0
+    least, gained, objective, slowness = patience
     _fill_mix(terms, moves, mix)
     for sweep in range(len(gains)):
-        visits_zeros, gain, doubt = sweep == 0 or was_quiet, 0.0, 0.0
+        gain = doubt = 0.0
         for label in range(len(moves)):
             curvatures = terms[1, label]
             _fill_residuals(terms, moves, mix, label, before)
@@ -194,10 +200,8 @@ def sweep_columns(
                     slope, first, second = _dot_and_moments(columns, slot, residuals, curvatures)
                     moments[0, at] = first * share
                     moments[1, at] = max(second - first * first * share, 1e-12 * second)
-                elif value != 0 or visits_zeros:
-                    slope = _dot(columns, slot, residuals)
                 else:
-                    continue
+                    slope = _dot(columns, slot, residuals)
                 slope += shift * whole * moments[0, at] + ridge * value
                 best, own_gain = settle(
                     value,
@@ -223,13 +227,17 @@ def sweep_columns(
                 shares = terms[2, label]
                 for row in range(len(own)):
                     mix[row] += shares[row] * before[row]
-        gains[sweep], was_quiet = gain, gain <= enough and doubt <= allowed_doubt
-        if sweep and visits_zeros and was_quiet:
-            return sweep + 1, doubt
+        gains[sweep], gained = gain, gained + gain
+        goal = _rough_goal(gained, objective)
+        is_quiet = slowness * gain <= max(least, goal) and (
+            goal > 100 * least or doubt <= max(least, goal)
+        )
+        if is_quiet and (sweep or not is_first):
+            return sweep + 1, doubt, max(least, goal)
         if (sweep + 1) % stride == 0:
             for at in range(len(parameters)):
                 trail[sweep // stride, at] = parameters[at]
-    return len(gains), doubt
+    return len(gains), doubt, -1.0
 
 
 @kernel

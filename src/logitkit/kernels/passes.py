@@ -42,7 +42,7 @@ def workspace(dense_columns: int, width: int) -> Workspace:
 
 
 @subroutine
-def _score_tile(
+def score_tile(
     dense: Array | None,
     centre: Floats,
     sparse: SparseParts | None,
@@ -87,7 +87,7 @@ def fill_scores(
     _, first, last = rows
     scores = space[3][0]
     for start in range(first, last, len(scores)):
-        count = _score_tile(dense, centre, sparse, rows, start, coefficients, intercepts, space)
+        count = score_tile(dense, centre, sparse, rows, start, coefficients, intercepts, space)
         for row in range(count):
             if coefficients.ndim == 1:
                 result[start - first + row, 0] = scores[row]
@@ -122,7 +122,7 @@ def add_loss_sums(
     width, columns = len(intercepts), len(coefficients)
     loss = 0.0
     for start in range(first, last, len(scores)):
-        count = _score_tile(dense, centre, sparse, rows, start, coefficients, intercepts, space)
+        count = score_tile(dense, centre, sparse, rows, start, coefficients, intercepts, space)
         for row in range(count):
             source = np.uintp(tile_rows[row])
             tile_labels[row] = labels[source]

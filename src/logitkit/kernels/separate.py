@@ -4,7 +4,7 @@ from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel
 from logitkit.kernels.dense import add_dense_sums
 from logitkit.kernels.loss import loss_terms
-from logitkit.kernels.passes import Run, Workspace, _score_tile
+from logitkit.kernels.passes import Run, Workspace, score_tile
 from logitkit.kernels.sparse import SparseParts, add_sparse_sums
 
 
@@ -32,7 +32,7 @@ def add_separate_sums(
     own_scores, own_residuals, curvatures = own_values[0], own_values[1], own_values[2]
     height = len(scores)
     for start in range(first, last, height):
-        count = _score_tile(dense, centre, sparse, rows, start, coefficients, intercepts, space)
+        count = score_tile(dense, centre, sparse, rows, start, coefficients, intercepts, space)
         for row in range(height):
             tile_labels[row], present[row] = labels[tile_rows[row]], row < count
         for model in range(len(intercepts)):

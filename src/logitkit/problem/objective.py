@@ -77,7 +77,7 @@ class Objective:
         """Three rows: the lasso's strength on these columns, and their lower and upper bounds."""
         assert self.lasso is not None
         result = np.empty((3, len(columns)))
-        result[0], result[1], result[2] = self.lasso[columns, 0], -np.inf, np.inf
+        result[0], result[1], result[2] = self.lasso.take(columns), -np.inf, np.inf
         if self.bounds is not None:
             result[1:] = [bound[columns, 0] for bound in self.bounds]
         return result

@@ -3,8 +3,15 @@
 from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
+from logitkit.solvers.few_rows import INNER_STEPS, FewRows
 from logitkit.solvers.gradient_descent import GradientDescent
-from logitkit.solvers.plan import UNNOTICED_COST, choose_plan, first_budget, pass_cost
+from logitkit.solvers.plan import (
+    UNNOTICED_COST,
+    choose_plan,
+    first_budget,
+    pass_cost,
+    suits_row_space,
+)
 from logitkit.solvers.protocol import Solver
 from logitkit.solvers.proximal_model import ProximalModel
 from logitkit.solvers.quasi_newton import QuasiNewton
@@ -13,21 +20,22 @@ from logitkit.solvers.sgd import StochasticDescent
 from logitkit.solvers.smooth_model import SmoothModel
 
 
-def choose_solver(settings: SolverSettings, penalty: Penalty) -> Solver:
+def choose_solver(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> Solver:
     if settings.solver != "auto":
         refuse_unless_smooth(settings, penalty)
         return GradientDescent(settings) if settings.solver == "gd" else StochasticDescent(settings)
-    return QuasiNewton(SmoothModel() if penalty.is_smooth else ProximalModel())
+    if not penalty.is_smooth:
+        return QuasiNewton(ProximalModel())
+    has_steps = settings.max_iter is None or settings.max_iter >= INNER_STEPS
+    if isinstance(dataset, MemoryDataset) and has_steps and suits_row_space(dataset):
+        return FewRows(penalty)
+    return QuasiNewton(SmoothModel())
 
 
 def suits_screening(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> bool:
     """Whether the lasso is better fitted column by column than through a Hessian."""
     if not penalty.l1_ratio or settings.solver != "auto" or not isinstance(dataset, MemoryDataset):
         return False
-    import os
-
-    if "SCREEN" in os.environ:
-        return os.environ["SCREEN"] == "1"
     is_tall = dataset.row_count >= 5 * dataset.column_count
     return not is_tall or choose_plan(dataset, first_budget(dataset)).has_tail
 

@@ -62,7 +62,7 @@ class Fitter:
         self._dataset = dataset
         self._coordinates = Coordinates(centre, settings.fit_intercept)
         self._parameters = None if start is None else self._coordinates.parameters(*start)
-        self._solver = choose_solver(settings, penalty)
+        self._solver = choose_solver(settings, penalty, dataset)
         self._tol = max(min(settings.tol, settings.aim), _TIGHTEST_TOL)
         self._max_iter = settings.max_iter
         if self._max_iter is None:
@@ -90,11 +90,12 @@ class Fitter:
                 )
                 if not history or gap > self._tol:
                     history, gap, advice = self._iterate(C, history[:-1])
-            assert self._parameters is not None
+                assert self._parameters is not None
+                coefficients = self._coordinates.coefficients(self._parameters)
             yield Solution(
                 C,
                 self._penalty.l1_ratio,
-                *self._coordinates.coefficients(self._parameters),
+                *coefficients,
                 objective=history[-1],
                 converged=advice is None,
                 optimality=gap,
@@ -104,7 +105,7 @@ class Fitter:
             )
 
     def _screen(self, Cs: Sequence[float]) -> Iterator[tuple[list[float], float, None]]:
-        """Coordinate descent's history and gap at each C. A gap of 1 leaves the rest to the solver."""
+        """Coordinate descent's history and gap at each C. At a gap of 1, the solver takes over."""
         start = None
         if self._screening is None:
             assert isinstance(self._dataset, MemoryDataset)

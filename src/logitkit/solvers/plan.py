@@ -85,6 +85,13 @@ def choose_plan(
     return Plan(0, 0, False, True, False, pass_cost(dataset))
 
 
+def suits_row_space(dataset: Dataset) -> bool:
+    """Whether the rows' products, and Newton's method on those, cost less than passes would."""
+    rows, columns = dataset.row_count, dataset.column_count
+    cost = rows**2 * (columns / 40 + rows * _width(dataset) / 4)
+    return columns == dataset.dense_count >= 2 * rows + 100 and cost < 2 * first_budget(dataset)
+
+
 def sample_size(dataset: Dataset) -> int | None:
     """How many rows to fit first, where the data is so tall that a fit of a few saves passes."""
     size = max(60 * (dataset.column_count + 20), dataset.row_count // 12)

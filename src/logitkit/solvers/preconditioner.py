@@ -81,7 +81,7 @@ def build_preconditioner(
     columns: Integers,
     previous: Preconditioner | None,
 ) -> Preconditioner:
-    """`columns` is the head. `point` needs moments, unless there is a previous preconditioner and no tail."""
+    """`columns` is the head. `point` needs moments if there is a tail, or no `previous`."""
     dataset, tail = objective.dataset, None
     head = np.append(columns, dataset.column_count)
     # Rows that are far on the wrong side have a gradient but no curvature. The floor keeps their

@@ -16,11 +16,9 @@ from logitkit.solvers.factor import reciprocal
 from logitkit.solvers.model import Aim
 from logitkit.solvers.plan import Plan, choose_plan
 from logitkit.solvers.preconditioner import Preconditioner, build_preconditioner
-from logitkit.solvers.quadratic import Quadratic
+from logitkit.solvers.quadratic import Quadratic, update_in_place
 
 _MEMORY = 6
-# Sweeps end when one gains this share of the whole: next to nothing if the model is trusted.
-_EXACT_SHARE, _ROUGH_SHARE = 1e-8, 1e-4
 
 
 class ProximalModel:
@@ -54,55 +52,48 @@ class ProximalModel:
             self._blocks = np.array([factor.matrix() for factor in built.factors])
             self._means[head], self._tail[head] = _centre(self._blocks, len(head)), 0.0
         self._head = (head * width + np.arange(width)[:, None]).ravel()
+        self._frame = _Frame(self._head, self._means, self._tail)
         if plan.exact:
             self.forget()
 
     def record(self, objective: Objective, before: Point, after: Point) -> None:
         step = after.parameters - before.parameters
-        self._pairs.append((step, after.gradient - before.gradient - objective.ridge * step))
+        change = after.gradient - before.gradient - objective.ridge * step
+        if self._built.plan.exact:
+            update_in_place(self._blocks[0], self._frame.step(step), self._frame.gradient(change))
+        else:
+            self._pairs.append((step, change))
 
     def forget(self) -> None:
         self._pairs.clear()
 
     def aim(self, objective: Objective, point: Point) -> Aim:
-        assert objective.lasso is not None
-        places = self._places(objective, point)
-        columns, classes = np.divmod(places, point.parameters.shape[1])
-        intercepts = np.flatnonzero(columns == len(point.parameters) - 1)
-        means = self._means.take(places)
-
-        def centred_gradient(gradient: Floats) -> Floats:
-            return gradient.take(places) - means * gradient[-1][classes]
-
-        def shifts(step: Floats) -> Floats:
-            return np.bincount(classes, means * step, len(intercepts))
-
-        ridge, tail = objective.ridge[columns, 0], self._tail.take(places)
-        quadratic = Quadratic(self._blocks, tail + ridge)
+        frame, plan = self._frame, self._built.plan
+        if plan.has_tail:
+            frame = _Frame(self._places(objective, point), self._means, self._tail)
+        ridge = objective.ridge.take(frame.columns)
+        quadratic = Quadratic(self._blocks, frame.tail + ridge)
         if self._pairs:
-            steps = np.array([step.take(places) for step, _ in self._pairs])
-            steps[:, intercepts] += [shifts(step) for step in steps]
-            changes = np.array([centred_gradient(change) for _, change in self._pairs])
-            if not len(self._blocks):
-                quadratic.diagonal = ridge + tail * _scale(steps[-1], changes[-1], tail)
+            steps = np.array([frame.step(step) for step, _ in self._pairs])
+            changes = np.array([frame.gradient(change) for _, change in self._pairs])
+            if not plan.head:
+                quadratic.diagonal = ridge + frame.tail * _scale(steps[-1], changes[-1], frame.tail)
             quadratic.learn(steps, changes + ridge * steps)
 
-        limits = objective.limits(columns)
-        start, gradient = point.parameters.take(places), centred_gradient(point.gradient)
-        share = _EXACT_SHARE if self._built.plan.exact else _ROUGH_SHARE
-        values = quadratic.minimise(start, gradient, limits, share)
+        limits = objective.limits(frame.columns)
+        start, gradient = point.parameters.take(frame.places), frame.gradient(point.gradient)
+        values, promised = quadratic.minimise(start, gradient, limits, plan.exact)
         step = values - start
         slope = float(gradient @ step + limits[0] @ (np.abs(values) - np.abs(start)))
-        curved = 0.5 * float(step @ quadratic.times(step[None])[0])
-
-        values[intercepts] -= shifts(step)
+        values[frame.intercepts] -= frame.shifts(step)
         target = point.parameters.copy()
-        target.put(places, values)
+        target.put(frame.places, values)
         if target.shape[1] > 1:
             before = objective.penalty(target)
             target = objective.admissible(target)
-            slope += objective.penalty(target) - before
-        return Aim(target - point.parameters, min(slope, 0.0), max(-slope - curved, 0.0))
+            saved = before - objective.penalty(target)
+            slope, promised = slope - saved, promised + saved
+        return Aim(target - point.parameters, min(slope, 0.0), max(promised, 0.0))
 
     def drift(self, objective: Objective, moments: Floats, evenly: bool) -> float:
         return self._built.drift(_unpenalised(objective), moments, evenly)
@@ -118,6 +109,27 @@ class ProximalModel:
             moving |= step != 0
         moving.put(self._head, False)
         return np.append(self._head, np.flatnonzero(moving))
+
+
+class _Frame:
+    """Some of the parameters, as a vector in centred coordinates."""
+
+    def __init__(self, places: Integers, means: Floats, tail: Floats) -> None:
+        self.places, self._means, self.tail = places, means.take(places), tail.take(places)
+        self.columns, self._classes = np.divmod(places, means.shape[1])
+        self.intercepts = np.flatnonzero(self.columns == len(means) - 1)
+
+    def gradient(self, gradient: Floats) -> Floats:
+        return gradient.take(self.places) - self._means * gradient[-1].take(self._classes)
+
+    def step(self, step: Floats) -> Floats:
+        result = step.take(self.places)
+        result[self.intercepts] += self.shifts(result)
+        return result
+
+    def shifts(self, step: Floats) -> Floats:
+        """How far the slopes of a step move each class's mean score."""
+        return np.bincount(self._classes, self._means * step, len(self.intercepts))
 
 
 def _working_columns(objective: Objective, point: Point) -> Integers:

@@ -12,10 +12,12 @@ import numpy as np
 from logitkit.arrays import Floats, Integers
 from logitkit.data.columns import Columns
 from logitkit.data.dataset import MemoryDataset
+from logitkit.kernels.threads import in_parallel, limit_threads, thread_count
 from logitkit.problem.objective import Objective
-from logitkit.solvers.working_set import Fit, RowTerms, WorkingSet
+from logitkit.solvers.working_set import Descent, Fit, RowTerms, WorkingSet
 
-_MOST_AT_ONCE = 12
+_MOST_AT_ONCE = 8
+_MOST_LANES = 2
 _MOST_NUMBERS = 1 << 22
 # Penalties further apart than this are no guide to one another's working set.
 _NEAR = 0.6
@@ -37,7 +39,6 @@ class Screening:
         self._shape = dataset.width, dataset.column_count
         self._scales = 1 / np.maximum(unit.lasso[:-1, 0], 1e-150)
         self._first_growth = max(dataset.row_count // 16, 20) * (1 + dataset.width // 4)
-        self._slowness = 0.0
         self._solved: deque[Fit] = deque(maxlen=2)
         # For each coefficient, the penalty strength below which it would leave zero.
         self._pulls = np.empty(0)
@@ -55,18 +56,35 @@ class Screening:
             weakest = min([*strengths, *(fit.strength for fit in fits)])
             working, is_crowded = self._working_set(fits, last, weakest, wanted)
             before = {id(fit): fit.history[-1] for fit in fits if fit.height <= self._goal(fit)}
-            steps = 1 if is_crowded else self._max_iter + 1
-            for fit in fits:
-                if fit.residuals is not None:
-                    working.improve(fit, self._tol, steps, self._max_iter)
-            for strength in strengths:
-                fits.append(self._guess([*self._solved, *fits][-2:], strength, working.places))
-                working.improve(fits[-1], self._tol, steps, self._max_iter)
-            self._slowness = working.slowness
+            self._solve(working, fits, strengths, self._is_near(weakest))
             wanted = self._check(fits, before, is_crowded)
             while fits and fits[0].residuals is None:
                 self._solved.append(fits.pop(0))
                 yield self._parameters(self._solved[-1]), self._solved[-1]
+
+    def _solve(
+        self, working: WorkingSet, fits: list[Fit], strengths: list[float], is_near: bool
+    ) -> None:
+        """Improve the unfinished fits, then add one for each strength."""
+        # Far from the last solution, the set is chosen again after each step, and more of the
+        # error lies in directions where sweeps gain too slowly to show it.
+        steps, tol = (self._max_iter + 1, self._tol) if is_near else (1, self._tol / 6)
+
+        def improve(some: list[Fit]) -> None:
+            in_parallel(lambda fit: Descent(working, fit).run(tol, steps, self._max_iter), some)
+
+        # Sweeps cannot be shared between threads, but neighbouring penalties can.
+        lanes = min(thread_count(2 * working.work), _MOST_LANES)
+        with limit_threads(lanes):
+            improve([fit for fit in fits if fit.residuals is not None])
+            for first in range(0, len(strengths), lanes):
+                earlier = [*self._solved, *fits][-2:]
+                some = strengths[first : first + lanes]
+                fits += [self._guess(earlier, strength, working.places) for strength in some]
+                improve(fits[-len(some) :])
+
+    def _is_near(self, strength: float) -> bool:
+        return 0 < _NEAR * self._solved[-1].strength < strength
 
     def _goal(self, fit: Fit) -> float:
         return self._tol * fit.history[-1]
@@ -76,7 +94,7 @@ class Screening:
         places = np.flatnonzero(slopes)
         intercepts = start[-1] - self._apart @ start[: len(self._apart)]
         fit = Fit(0.0, places, np.append(slopes[places], intercepts))
-        WorkingSet(self._columns, self._rows, self._unit, places).improve(fit, 0.0, 0, 0)
+        Descent(WorkingSet(self._columns, self._rows, self._unit, places), fit).run(0.0, 0, 0)
         self._pulls = self._measure([fit])[0]
         self._solved.clear()
         self._solved.append(fit)
@@ -89,7 +107,7 @@ class Screening:
         sizes = self._columns.sizes
         solving = _SWEEPS * sizes[last.used % len(sizes)].sum() + 200_000
         count = min(
-            int(6 * sizes.sum() / solving), _MOST_NUMBERS // len(self._pulls), _MOST_AT_ONCE
+            2 + int(4 * sizes.sum() / solving) * 2, _MOST_NUMBERS // len(self._pulls), _MOST_AT_ONCE
         )
         strengths = [waiting.popleft()] if waiting and not fits else []
         while waiting and len(fits) + len(strengths) < count:
@@ -107,26 +125,25 @@ class Screening:
             is_kept[fit.used] = True
         room = max(len(last.used), self._first_growth)
         near = np.flatnonzero((self._pulls > _MARGIN * weakest) & ~is_kept)
-        is_crowded = len(near) > room and not 0 < _NEAR * self._solved[-1].strength < weakest
+        is_crowded = len(near) > room and not self._is_near(weakest)
         if len(near) > room:
             near = near[np.argpartition(self._pulls[near], -room)[-room:]]
         is_kept[near] = is_kept[wanted] = True
         working = WorkingSet(self._columns, self._rows, self._unit, np.flatnonzero(is_kept))
-        working.slowness = max(working.slowness, self._slowness)
         return working, is_crowded
 
     def _guess(self, earlier: list[Fit], strength: float, places: Integers) -> Fit:
         """The last solution, carried on in the direction in which the path was heading."""
         parameters, last = earlier[-1].on(places), earlier[-1].strength
         if len(earlier) == 2 and earlier[0].strength > last > strength > _NEAR * last:
-            reach = min(math.log(last / strength) / math.log(earlier[0].strength / last), 1.5)
+            reach = min(math.log(last / strength) / math.log(earlier[0].strength / last), 2.5)
             ahead = parameters + reach * (parameters - earlier[0].on(places))
             slopes = ahead[: len(places)]
             slopes[slopes * parameters[: len(places)] <= 0] = 0.0
             if self._unit.bounds is not None:
                 slopes.clip(*self._unit.limits(places % self._shape[1])[1:], out=slopes)
             parameters = ahead
-        return Fit(strength, places, parameters)
+        return Fit(strength, places, parameters, slowness=earlier[-1].slowness)
 
     def _check(self, fits: list[Fit], before: dict[int, float], is_crowded: bool) -> Integers:
         """Drop the residuals of each fit that is done. Returns the places that the others lack."""

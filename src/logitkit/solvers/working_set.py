@@ -19,10 +19,8 @@ _WORTHWHILE_WORK = 400_000
 _MOST_SWEEPS = 1_000
 _TRIALS = 20
 # How many times a sweep's gain is taken to be still to come, until more has been seen.
-_LEAST_SLOWNESS = 2.0
+_LEAST_SLOWNESS = 0.4
 _SAFETY = 3.0
-# How many times too high the doubt is, at least, when it is not a false alarm.
-_LOOSENESS = 1.0
 
 
 class RowTerms:
@@ -38,14 +36,14 @@ class RowTerms:
         if block.offsets is not None:
             self.offsets = np.zeros(self.shape)
             self.offsets[:, : len(block.offsets)] = block.offsets.T
-        self._tiles = np.zeros((3, _TILE_ROWS) if width == 1 else (3, _TILE_ROWS, width))
-        self._losses, self.scratch = np.empty(_TILE_ROWS), np.zeros((3, count))
 
     def at(self, scores: Floats) -> tuple[float, Floats]:
         """The loss, and the terms of its quadratic model."""
         terms = np.empty((2 if self.shape[0] == 1 else 3, *self.shape))
+        width = self.shape[0]
+        tiles = np.zeros((3, _TILE_ROWS) if width == 1 else (3, _TILE_ROWS, width))
         loss = kernels.fill_terms(
-            scores, self._labels, self._weights, self._tiles, self._losses, terms
+            scores, self._labels, self._weights, tiles, np.empty(_TILE_ROWS), terms
         )
         return loss, terms
 
@@ -64,6 +62,8 @@ class Fit:
     height: float = math.inf
     residuals: Floats | None = None
     is_stuck: bool = False
+    # How many times the gain of a sweep was still to come.
+    slowness: float = _LEAST_SLOWNESS
 
     @property
     def used(self) -> Integers:
@@ -84,23 +84,35 @@ class WorkingSet:
     """`unit` is the objective at C = 1."""
 
     def __init__(self, columns: Columns, rows: RowTerms, unit: Objective, places: Integers) -> None:
-        self.places, self._rows, self._fit_intercept = places, rows, unit.fit_intercept
-        column_count, width = len(columns.sizes), rows.shape[0]
-        self._columns = places % column_count
-        class_starts = np.searchsorted(places, column_count * np.arange(width + 1))
-        self._classes = np.repeat(np.arange(width), np.diff(class_starts))
-        self._layout = columns.store, columns.slots(self._columns), class_starts
-        self._unit_limits = np.vstack([unit.limits(self._columns), unit.ridge[self._columns, 0]])
-        self.work = (
-            int(columns.sizes[self._columns].sum()) + 4 * math.prod(rows.shape) + 30 * len(places)
-        )
-        self.slowness = _LEAST_SLOWNESS
-        self._moments = np.empty((2, len(places)))
+        self.places, self.rows, self.fit_intercept = places, rows, unit.fit_intercept
+        self.classes, own = np.divmod(places, len(columns.sizes))
+        class_starts = np.searchsorted(self.classes, np.arange(rows.shape[0] + 1))
+        self.layout = columns.store, columns.slots(own), class_starts
+        self.unit_limits = np.vstack([unit.limits(own), unit.ridge.take(own)])
+        # The numbers that a sweep visits.
+        self.work = int(columns.sizes[own].sum()) + 4 * math.prod(rows.shape) + 30 * len(places)
 
-    def improve(self, fit: Fit, tol: float, steps: int, max_iter: int) -> None:
+
+class Descent:
+    """The work on one fit. Several may share a working set, on several threads."""
+
+    def __init__(self, working: WorkingSet, fit: Fit) -> None:
+        self._set, self._fit, self._rows, self._count = (
+            working,
+            fit,
+            working.rows,
+            len(working.places),
+        )
+        self._limits = working.unit_limits * np.array([[fit.strength], [1], [1], [fit.strength]])
+        self._moments, self._scratch = (
+            np.empty((2, self._count)),
+            np.zeros((3, self._rows.shape[1])),
+        )
+
+    def run(self, tol: float, steps: int, max_iter: int) -> None:
         """Take at most `steps` Newton steps, and fewer once within `tol` of the minimum here."""
-        self._limits = self._unit_limits * np.array([[fit.strength], [1], [1], [fit.strength]])
-        parameters = fit.on(self.places)
+        fit = self._fit
+        parameters = fit.on(self._set.places)
         scores = self._scores(parameters)
         if self._rows.offsets is not None:
             scores += self._rows.offsets
@@ -122,60 +134,54 @@ class WorkingSet:
                 fit.is_stuck = True
                 break
             fit.is_stuck = left == math.inf
-            fit.height = left + kernels.model_error(terms, moves, actual, self._rows.scratch)
+            fit.height = left + kernels.model_error(terms, moves, actual, self._scratch)
             fit.height += gained * (trial > 0)
             parameters, terms, value = target, actual, lower
             scores += moves
             fit.history.append(value)
             if fit.height <= tol * value or fit.is_stuck:
                 break
-        fit.places, fit.parameters, fit.residuals = self.places, parameters, terms[0]
+        fit.places, fit.parameters, fit.residuals = self._set.places, parameters, terms[0]
 
     def _descend(
         self, terms: Floats, start: Floats, value: float, tol: float
     ) -> tuple[Floats, Floats, float, float]:
         """Near the model's minimum: parameters, the change in scores, the gain and what is left."""
         parameters, moves = start.copy(), np.zeros(self._rows.shape)
-        stride = min(max(_WORTHWHILE_WORK // (_TRAIL * self.work), 1), 8)
+        stride = min(max(_WORTHWHILE_WORK // (_TRAIL * self._set.work), 1), 8)
         gains, trail = np.empty(stride * _TRAIL), np.empty((_TRAIL + 1, len(start)))
         seen: list[float] = []
         gained, left = 0.0, math.inf
         while len(seen) < _MOST_SWEEPS:
-            # The model itself is off by about the square of the share of the value that it gains.
-            goal = max(0.7 * tol * value, gained * min(0.2, gained / value))
             trail[0] = parameters
-            count, doubt = kernels.sweep_columns(
-                *self._layout,
+            count, doubt, goal = kernels.sweep_columns(
+                *self._set.layout,
                 self._limits,
-                self._fit_intercept,
+                self._set.fit_intercept,
                 terms,
                 parameters,
                 moves,
                 self._moments,
-                self._rows.scratch,
+                self._scratch,
                 not seen,
-                goal / (_SAFETY * self.slowness),
-                goal * _LOOSENESS,
+                (0.7 * tol * value, gained, value, _SAFETY * self._fit.slowness),
                 gains,
                 trail[1:],
             )
             seen += gains[:count].tolist()
             gained += sum(seen[-count:])
-            goal = max(0.7 * tol * value, gained * min(0.2, gained / value))
-            if doubt <= goal * _LOOSENESS and (estimate := self._left(seen, goal)) <= goal:
-                left = estimate
-                break
-            if count == len(gains):
+            if goal < 0:
                 jump = self._leap(terms, trail, parameters, moves)
                 seen.append(-jump)
                 gained += jump
+            elif (estimate := self._left(seen, goal)) <= goal:
+                left = max(estimate, doubt)
+                break
         return parameters, moves, gained, left
 
     def _left(self, seen: list[float], goal: float) -> float:
         """What is still to be gained, from the gains of the sweeps. Leaps' gains are negated."""
         last, later, slowness = seen[-1], 0.0, _LEAST_SLOWNESS
-        if _SAFETY * self.slowness * last > goal:
-            return math.inf
         if last <= 1e-9 * goal:
             return last
         for gain in reversed(seen[1:]):
@@ -183,14 +189,14 @@ class WorkingSet:
                 slowness = max(slowness, later / gain)
             later += abs(gain)
         if seen[-2] > 0:
-            slowness = max(slowness, last / max(seen[-2] - last, 0.02 * last))
-        estimate = _SAFETY * max(slowness, self.slowness) * last
-        self.slowness = max(slowness, self.slowness * (0.8 if estimate <= goal else 1))
+            slowness = max(slowness, 2 * last / max(seen[-2] - last, 0.04 * last))
+        estimate = _SAFETY * max(slowness, self._fit.slowness) * last
+        self._fit.slowness = max(slowness, self._fit.slowness * (0.8 if estimate <= goal else 1))
         return estimate
 
     def _leap(self, terms: Floats, trail: Floats, parameters: Floats, moves: Floats) -> float:
         """Move towards where the trail is heading, by Anderson's method. Returns the gain."""
-        count, (lasso, lower, upper, ridge) = len(self.places), self._limits
+        count, (lasso, lower, upper, ridge) = self._count, self._limits
         steps, values = trail[1:, :count] - trail[:-1, :count], parameters[:count]
         products = (steps * (self._moments[1] + ridge)) @ steps.T
         products += (1e-10 * products.trace() + 1e-300) * np.eye(_TRAIL)
@@ -201,10 +207,10 @@ class WorkingSet:
         allowed = np.where((wanted * signs > 0) | (lasso == 0), wanted, 0.0).clip(lower, upper)
         step[:count] = own = allowed - values
         step[count:] += np.bincount(
-            self._classes, (wanted - allowed) * self._moments[0], len(moves)
+            self._set.classes, (wanted - allowed) * self._moments[0], len(moves)
         )
         further = self._scores(step)
-        slope, curvature = kernels.slope_and_curvature(terms, moves, further, self._rows.scratch)
+        slope, curvature = kernels.slope_and_curvature(terms, moves, further, self._scratch)
         slope += (lasso * signs + ridge * values) @ own
         curvature += (ridge * own) @ own
         if not slope < 0 < curvature:
@@ -216,9 +222,9 @@ class WorkingSet:
 
     def _scores(self, parameters: Floats) -> Floats:
         scores = np.empty(self._rows.shape)
-        kernels.fill_column_scores(*self._layout, parameters, scores)
+        kernels.fill_column_scores(*self._set.layout, parameters, scores)
         return scores
 
     def _penalty(self, parameters: Floats) -> float:
-        sizes = np.abs(parameters[: len(self.places)])
+        sizes = np.abs(parameters[: self._count])
         return float(sizes @ (self._limits[0] + 0.5 * self._limits[3] * sizes))
