@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from logitkit.selection.grids import GivenGrid, RidgeGrid
+from logitkit.selection.grids import GivenGrid, LassoGrid, RidgeGrid, SpacedGrid
 
 GRID = RidgeGrid(first=1.0, turns_from=0, levels_from=0)
 
@@ -39,6 +39,30 @@ def test_it_walks_on_to_the_small_columns_past_a_level_stretch():
 def test_it_ends_on_any_curve(seed):
     random = np.random.default_rng(seed)
     assert 2 <= len(walk(GRID, lambda C: random.random())) <= 40
+
+
+@given(st.floats(0, 6))
+def test_the_lasso_grid_walks_just_past_the_best(best_power):
+    losses = walk(LassoGrid(1.0, 0, 1e9), lambda C: 0.3 + 0.05 * (math.log10(C) - best_power) ** 2)
+    assert min(losses.values()) < 0.3 * 1.002
+    assert math.log10(max(losses)) < best_power + 0.8
+
+
+@given(st.floats(-6, 6), st.integers(2, 30))
+def test_a_spaced_grid_is_extended_to_the_best(best_power, count):
+    grid = SpacedGrid.between(0.1, 10, count)
+    losses = walk(grid, lambda C: 0.3 + 0.05 * (math.log10(C) - best_power) ** 2)
+    assert len(losses) >= count
+    assert min(losses.values()) <= 0.3 + 0.05 * (1 if count == 2 else 0.25) + 1e-9
+
+
+@pytest.mark.parametrize("grid", [GRID, LassoGrid(1.0, 0, 0), SpacedGrid.between(0.1, 10, 5)])
+@given(st.integers(0, 999))
+def test_undefined_scores_never_lead_to_an_undefined_penalty(grid, seed):
+    random = np.random.default_rng(seed)
+    assert np.isfinite(
+        list(walk(grid, lambda C: [random.random(), math.inf][random.integers(2)]))
+    ).all()
 
 
 def test_a_given_grid_runs_from_strong_to_weak():

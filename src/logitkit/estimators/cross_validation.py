@@ -2,19 +2,17 @@
 
 import warnings
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import get_scorer
 from sklearn.utils.validation import check_is_fitted
 
 from logitkit.arrays import Floats
 from logitkit.data.dataset import MemoryDataset
 from logitkit.data.partitioned import PartitionedDataset
 from logitkit.errors import InputError, LogitkitWarning
-from logitkit.estimators.folds import memory_folds, partitioned_folds
+from logitkit.estimators.folds import leaves_one_out, memory_folds, partitioned_folds
 from logitkit.estimators.inputs import row_weights
 from logitkit.estimators.linear import LinearClassifier
 from logitkit.estimators.options import (
@@ -23,20 +21,22 @@ from logitkit.estimators.options import (
     penalty_shape,
     solver_settings,
 )
-from logitkit.estimators.scorers import CRITERION, judge_by_scoring
+from logitkit.estimators.scorers import CRITERION, judge_by_scoring, score_fitted
 from logitkit.estimators.training import training_data
+from logitkit.estimators.trials import Trials, loss_table
 from logitkit.kernels.threads import limit_threads
 from logitkit.problem.penalty import Penalty
-from logitkit.selection.choosing import cautions, choose
+from logitkit.selection.choosing import choose, convergence_advice, grid_advice
 from logitkit.selection.grids import GivenGrid, Grid, SpacedGrid
 from logitkit.selection.leave_one_out import LeaveOneOut
-from logitkit.selection.paths import Packed
 from logitkit.selection.ranges import Ranges
 from logitkit.selection.search import Fold, Point, refit
-from logitkit.solvers.fitter import Solution
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# Up to here it costs nothing to refit until no trace is left of the fold that gave the start.
+_FEW_CELLS = 10_000
 
 
 class LogisticRegressionCV(LinearClassifier):
@@ -60,7 +60,7 @@ class LogisticRegressionCV(LinearClassifier):
     Attributes
     ----------
     C_, l1_ratio_ : the choice.
-    Cs_, l1_ratios_ : what was tried.
+    Cs_, l1_ratios_ : what was tried; lists are kept as they were given.
     scores_ : (folds, l1_ratios, Cs), and NaN where a ratio's own grid did not go.
     coefs_paths_ : (folds, l1_ratios, Cs, classes or 1, features and then any intercept).
 
@@ -128,48 +128,45 @@ class LogisticRegressionCV(LinearClassifier):
                 self, X, y, sample_weight, offset, self.class_weight
             )
             penalty = penalty_shape(self, ratios[0], dataset)
-            folds = self._folds(X, dataset, sample_weight, groups, settings.seed)
             predict = None
-            if self._leaves_one_out:
+            folds = self._folds(X, dataset, sample_weight, groups, settings.seed)
+            if leaves_one_out(self.cv):
                 assert isinstance(dataset, MemoryDataset)
                 predict = LeaveOneOut(dataset, penalty, settings.fit_intercept).scores
             judge = judge_by_scoring(self, X, dataset, predict)
             grids = self._grids(Ranges(dataset, penalty, settings.fit_intercept), ratios)
-            self._fits: dict[tuple[int, float, float], Packed] = {}
-            folds = [
-                fold._replace(on_solved=partial(self._keep, at)) for at, fold in enumerate(folds)
-            ]
-            found = choose(folds, penalty, settings, grids, judge, self.one_standard_error)
-            self._record(found.points, ratios, len(folds))
+            self._trials = Trials()
+            watched = self._trials.watch(folds)
+            found = choose(watched, penalty, settings, grids, judge, self.one_standard_error)
+            self._record(found.points, ratios)
             solution = found.solutions[0]
             if not self.refit:
-                solution = self._average(solution, all(at.converged for at in found.points))
+                solution = self._trials.average(found.points, CRITERION, solution)
             elif folds[0].train is not dataset:
+                if (
+                    dataset.row_count * dataset.column_count <= _FEW_CELLS
+                    and settings.solver == "auto"
+                ):
+                    settings = replace(settings, aim=0.0)
                 solution = refit(dataset, penalty, settings, solution, solution.C)
         self.C_, self.l1_ratio_ = solution.C, solution.l1_ratio
         self._adopt(solution)
-        for caution in cautions(found, grids, judge):
-            kind = ConvergenceWarning if "converge" in caution else LogitkitWarning
-            warnings.warn(caution, kind, stacklevel=2)
+        if advice := grid_advice(found, grids, judge):
+            warnings.warn(advice, LogitkitWarning, stacklevel=2)
+        if advice := convergence_advice(found):
+            warnings.warn(advice, ConvergenceWarning, stacklevel=2)
         return self
 
     @property
     def coefs_paths_(self) -> Floats:
         check_is_fitted(self)
-        result = np.full(
-            (*self.scores_.shape, len(self.intercept_), self.n_features_in_ + 1), np.nan
-        )
-        ratios, Cs = self.l1_ratios_.tolist(), self.Cs_.tolist()
-        for (fold, ratio, C), packed in self._fits.items():
-            own = result[fold, ratios.index(ratio), Cs.index(C)]
-            own[:, :-1], own[:, -1] = 0.0, packed.intercepts
-            packed.unpack(own[:, :-1])
-        return result if self.fit_intercept else result[..., :-1]
+        paths = self._trials.coefficients(len(self.scores_), self.l1_ratios_, self.Cs_, self.coef_)
+        return paths if self.fit_intercept else paths[..., :-1]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """By `scoring`, as in scikit-learn: by default, the negative log loss."""
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(get_scorer(self.scoring or "neg_log_loss")(self, X, y, **weights))
+        check_is_fitted(self)
+        return score_fitted(self, X, y, sample_weight)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The validation score against C, with the choice marked."""
@@ -182,10 +179,6 @@ class LogisticRegressionCV(LinearClassifier):
         name = self.scoring if isinstance(self.scoring, str) else "score"
         return validation_curve(self.Cs_, curves, score_name=name, chosen=self.C_, ax=ax)
 
-    @property
-    def _leaves_one_out(self) -> bool:
-        return isinstance(self.cv, str) and self.cv == "loo"
-
     def _ratios(self) -> list[float]:
         if self.use_legacy_attributes is True:
             raise InputError(
@@ -195,13 +188,15 @@ class LogisticRegressionCV(LinearClassifier):
             raise InputError(
                 "There is no penalty to choose with penalty=None. Use LogisticRegression."
             )
-        if self.one_standard_error and (self._leaves_one_out or not self.refit):
+        if self.one_standard_error and (leaves_one_out(self.cv) or not self.refit):
             raise InputError("one_standard_error cannot serve with cv='loo' or refit=False.")
+        if self.penalty == "elasticnet" and self.l1_ratios is None:
+            raise InputError("penalty='elasticnet' needs l1_ratios, such as [0.1, 0.5, 0.9].")
         given = [None] if self.l1_ratios is None else np.ravel(self.l1_ratios).tolist()
         ratios = [Penalty(named_penalty(self.penalty, 1.0, ratio)[1]).l1_ratio for ratio in given]
         if not ratios:
             raise InputError("l1_ratios is empty. Give values from 0 to 1.")
-        return list(dict.fromkeys(ratios))
+        return ratios
 
     def _folds(
         self,
@@ -212,28 +207,13 @@ class LogisticRegressionCV(LinearClassifier):
         seed: int | None,
     ) -> list[Fold]:
         if isinstance(dataset, PartitionedDataset):
-            return partitioned_folds(self.cv, groups, dataset, seed)
-        judged, weights = dataset, row_weights(sample_weight, dataset.row_count)
-        if self.class_weight is not None:
-            judged = MemoryDataset(
-                dataset.matrix, dataset.labels, dataset.class_count, weights, dataset.offsets
-            )
-        if not self._leaves_one_out:
-            folds = memory_folds(self.cv, X, groups, dataset, judged, self.classes_)
-            if self.one_standard_error and len(folds) < 2:
-                raise InputError("one_standard_error needs two folds or more.")
-            return folds
-        if groups is not None:
-            raise InputError(
-                "cv='loo' leaves out rows, not groups. Use cv=5 or LeaveOneGroupOut()."
-            )
-        sizes = np.bincount(dataset.labels, None if weights is None else weights > 0)
-        if (sizes == 1).any():
-            lone = self.classes_[sizes == 1].tolist()
-            raise InputError(
-                f"cv='loo' cannot leave out the only row of the class {lone}. Use cv=5."
-            )
-        return [Fold(dataset, judged)]
+            folds = partitioned_folds(self.cv, groups, dataset, seed)
+        else:
+            weights = row_weights(sample_weight, dataset.row_count)
+            folds = memory_folds(self.cv, X, groups, dataset, weights, self.classes_)
+        if self.one_standard_error and len(folds) < 2:
+            raise InputError("one_standard_error needs two folds or more.")
+        return folds
 
     def _grids(self, ranges: Ranges, ratios: list[float]) -> dict[float, Grid]:
         if self.Cs is None:
@@ -242,43 +222,14 @@ class LogisticRegressionCV(LinearClassifier):
         if not isinstance(Cs, int):
             return dict.fromkeys(ratios, GivenGrid(Cs.tolist()))
         ends = np.array([ranges.ends(ratio) for ratio in ratios])
-        spaced = np.geomspace(ends.min(), ends.max(), max(Cs, 2))
-        return dict.fromkeys(ratios, SpacedGrid(spaced.tolist()))
+        return dict.fromkeys(ratios, SpacedGrid.between(ends.min(), ends.max(), Cs))
 
-    def _keep(self, fold: int, C: float, solution: Solution, is_chosen: bool) -> None:
-        self._fits[fold, solution.l1_ratio, C] = Packed.of(solution)
-
-    def _record(self, points: list[Point], ratios: list[float], fold_count: int) -> None:
-        Cs = sorted({point.C for point in points})
-        if np.ndim(self.Cs) > 0:
-            Cs = list(dict.fromkeys(map(float, self.Cs)))
-        self.Cs_, self.l1_ratios_ = np.array(Cs), np.array(ratios)
-        self.scores_ = np.full((fold_count, len(ratios), len(Cs)), np.nan)
-        for point in points:
-            scores = [-each[CRITERION] for each in point.fold_scores]
-            self.scores_[:, ratios.index(point.l1_ratio), Cs.index(point.C)] = scores
+    def _record(self, points: list[Point], ratios: list[float]) -> None:
+        Cs = self.Cs if np.ndim(self.Cs) else sorted({point.C for point in points})
+        self.Cs_, self.l1_ratios_ = np.array(Cs, float), np.array(ratios)
+        self.scores_ = -loss_table(points, CRITERION, self.l1_ratios_, self.Cs_)
         if np.isnan(self.scores_).all():
-            cause = (
-                "the fits pass through single rows" if self._leaves_one_out else "scoring gave NaN"
-            )
+            cause = "the score is undefined on every fold"
+            if leaves_one_out(self.cv):
+                cause = "the fits pass through single rows"
             raise InputError(f"No penalty could be scored: {cause}. Use other folds or penalties.")
-
-    def _average(self, like: Solution, converged: bool) -> Solution:
-        """The mean of each fold's best fit."""
-        choices, fits = [], []
-        for fold, scores in enumerate(self.scores_):
-            ratio, C = np.unravel_index(np.argmax(np.nan_to_num(scores, nan=-np.inf)), scores.shape)
-            choices.append((self.l1_ratios_[ratio], self.Cs_[C]))
-            fits.append(self._fits.get((fold, *choices[-1])))
-        fits = [fit for fit in fits if fit is not None]
-        slopes = np.mean([fit.unpack(np.zeros(like.coefficients.shape)) for fit in fits], axis=0)
-        ratio, C = np.mean(choices, axis=0).tolist()
-        intercepts = np.mean([fit.intercepts for fit in fits], axis=0)
-        return replace(
-            like,
-            C=C,
-            l1_ratio=ratio,
-            coefficients=slopes,
-            intercepts=intercepts,
-            converged=converged,
-        )

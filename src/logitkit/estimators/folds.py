@@ -1,13 +1,14 @@
 """An estimator's `cv` option as folds that share one X."""
 
 import warnings
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from logitkit.arrays import Array
+from logitkit.arrays import Array, Floats
 from logitkit.data.dataset import MemoryDataset
 from logitkit.data.partitioned import PartitionedDataset
 from logitkit.errors import InputError, LogitkitWarning
@@ -16,32 +17,36 @@ from logitkit.selection.search import Fold
 _DEFAULT_COUNT = 5
 
 
+def leaves_one_out(cv: Any) -> bool:
+    return isinstance(cv, str) and cv == "loo"
+
+
 def memory_folds(
-    cv: Any, X: Any, groups: Any, training: MemoryDataset, judged: MemoryDataset, classes: Array
+    cv: Any, X: Any, groups: Any, training: MemoryDataset, weights: Floats | None, classes: Array
 ) -> list[Fold]:
-    """`training` and `judged` are the same rows, with and without class weights."""
-    labels, weights = training.labels, training.weights
-    counts = np.ones(len(labels), bool) if weights is None else weights > 0
-    is_ours = cv is None or isinstance(cv, Integral)
-    if is_ours and groups is not None:
-        splitter = StratifiedGroupKFold(cv or _DEFAULT_COUNT)
-    else:
-        splitter = check_cv(cv, labels, classifier=True)
-    if groups is not None and not hasattr(cv, "split") and not is_ours:
-        raise InputError("groups has no effect on folds that are given as a list. Leave it out.")
-    with warnings.catch_warnings():
-        # Ours, below, names the class.
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = list(splitter.split(X, classes[labels], groups))
+    """Held-out rows are scored with `weights`, which are free of class weights."""
+    _check(cv)
+    labels, counts = training.labels, np.ones(training.row_count, bool)
+    if training.weights is not None:
+        counts = training.weights > 0
+    judged = MemoryDataset(training.matrix, labels, len(classes), weights, training.offsets)
+    if leaves_one_out(cv):
+        _check_leaving_one_out(groups, classes, np.bincount(labels, counts))
+        return [Fold(training, judged)]
+    splits = _splits(cv, X, groups, training, classes)
+    # Only folds of our own making may be changed, and only if no group would be broken up.
+    may_move = _is_count(cv) and groups is None
     folds, unjudged, every = [], np.zeros(len(classes), bool), np.arange(len(labels))
     for number, split in enumerate(splits):
-        train, held_out = (every[rows] for rows in split)
+        train, held_out = (_rows(every, rows) for rows in split)
+        held_out = held_out[counts[held_out]]
         is_known = np.bincount(labels[train], counts[train], len(classes)) > 0
-        strangers = held_out[~is_known[labels[held_out]] & counts[held_out]]
-        unjudged[labels[strangers]] = True
-        held_out = held_out[is_known[labels[held_out]] & counts[held_out]]
-        if is_ours and groups is None:
-            train, is_known[labels[strangers]] = np.sort(np.append(train, strangers)), True
+        if not is_known.all():
+            strangers = held_out[~is_known[labels[held_out]]]
+            unjudged[labels[strangers]] = True
+            held_out = held_out[is_known[labels[held_out]]]
+            if may_move:
+                train, is_known[labels[strangers]] = np.sort(np.append(train, strangers)), True
         if is_known.sum() < 2:
             raise InputError(
                 f"The training rows of fold {number + 1} have only the class "
@@ -53,9 +58,8 @@ def memory_folds(
         raise InputError("cv gives no fold with rows to validate on.")
     if unjudged.any():
         warnings.warn(
-            f"The class {', '.join(map(repr, classes[unjudged].tolist()))} has too few rows to be "
-            "on both sides of every fold. The final model learns from them, but where a fold holds "
-            "them all out they are not scored.",
+            f"A fold holds out every row of the class {classes[unjudged].tolist()}, so those rows "
+            "are not scored. The final model learns from them.",
             LogitkitWarning,
             stacklevel=4,
         )
@@ -65,9 +69,63 @@ def memory_folds(
 def partitioned_folds(
     cv: Any, groups: Any, dataset: PartitionedDataset, seed: int | None
 ) -> list[Fold]:
-    if groups is not None or not (cv is None or (isinstance(cv, Integral) and int(cv) >= 2)):
+    _check(cv)
+    if groups is not None or not _is_count(cv):
         raise InputError(
             "On Dask, cv can only be a number of folds, 2 or more: a splitter, groups and "
             "cv='loo' need the rows in memory."
         )
     return [Fold(*pair) for pair in dataset.folds(int(cv or _DEFAULT_COUNT), seed or 0)]
+
+
+def _is_count(cv: Any) -> bool:
+    return cv is None or isinstance(cv, Integral)
+
+
+def _check(cv: Any) -> None:
+    if _is_count(cv):
+        is_sound = cv is None or cv >= 2
+    elif isinstance(cv, str):
+        is_sound = leaves_one_out(cv)
+    else:
+        is_sound = hasattr(cv, "split") or isinstance(cv, Iterable)
+    if not is_sound:
+        raise InputError(
+            "cv must be a number of folds from 2 up, a splitter, a list of (train, test) rows or "
+            f"'loo', not {cv!r}."
+        )
+
+
+def _check_leaving_one_out(groups: Any, classes: Array, sizes: Array) -> None:
+    if groups is not None:
+        raise InputError("cv='loo' leaves out rows, not groups. Use cv=5 or LeaveOneGroupOut().")
+    if lone := classes[sizes == 1].tolist():
+        raise InputError(f"cv='loo' cannot leave out the only row of the class {lone}. Use cv=5.")
+
+
+def _splits(cv: Any, X: Any, groups: Any, dataset: MemoryDataset, classes: Array) -> list[Any]:
+    if not _is_count(cv):
+        if groups is not None and not hasattr(cv, "split"):
+            raise InputError("groups has no effect on folds given as a list. Leave it out.")
+        splitter, y = check_cv(cv), classes[dataset.labels]
+    else:
+        # Codes give the same folds as the labels do, and sort faster than text.
+        y, most = dataset.labels, int(dataset.class_sizes.max())
+        if groups is not None:
+            most = min(most, len(np.unique(groups)))
+        count = cv or max(min(_DEFAULT_COUNT, most), 2)
+        if count > most:
+            raise InputError(f"There are too few rows or groups for {count} stratified folds.")
+        splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(count)
+    with warnings.catch_warnings():
+        # Our own warning names the class.
+        warnings.filterwarnings("ignore", "The least populated class")
+        return list(splitter.split(X, y, groups))
+
+
+def _rows(every: Array, given: Any) -> Array:
+    try:
+        rows: Array = every[np.asarray(given)] if len(given) else every[:0]
+    except IndexError as error:
+        raise InputError(f"cv names rows that X does not have: {error}.") from None
+    return rows

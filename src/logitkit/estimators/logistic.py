@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from logitkit.arrays import Array, Floats
-from logitkit.estimators.inputs import as_matrix
-from logitkit.estimators.training import training_data
 from logitkit.data.collections import is_dask
 from logitkit.errors import InputError
+from logitkit.estimators.inputs import as_matrix
 from logitkit.estimators.linear import LinearClassifier
 from logitkit.estimators.options import named_penalty, penalty_shape, solver_settings
 from logitkit.estimators.parts import as_part, known_classes
+from logitkit.estimators.training import training_data
 from logitkit.kernels.threads import limit_threads
 from logitkit.solvers.fitter import Fitter
 from logitkit.solvers.online import Stream

@@ -20,6 +20,7 @@ from logitkit.solvers.settings import SolverSettings
 # They name methods, not problems, and "auto" reaches the optimum that each of them aims for.
 _SCIKIT_LEARN_SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 _NAMED_RATIOS = {"l2": 0.0, "l1": 1.0}
+_SIGNS = {"positive": (0.0, None), "negative": (None, 0.0)}
 
 
 def solver_settings(estimator: Any) -> SolverSettings:
@@ -32,6 +33,8 @@ def solver_settings(estimator: Any) -> SolverSettings:
             LogitkitWarning,
             stacklevel=4,
         )
+    if not (estimator.n_jobs is None or isinstance(estimator.n_jobs, Integral)):
+        raise InputError(f"n_jobs must be a whole number or None, not {estimator.n_jobs!r}.")
     solver = "auto" if estimator.solver in _SCIKIT_LEARN_SOLVERS else estimator.solver
     seed = estimator.random_state
     if seed is not None and not isinstance(seed, Integral):
@@ -72,19 +75,8 @@ def penalty_shape(estimator: Any, l1_ratio: float, dataset: Dataset) -> Penalty:
     factors = lower = upper = None
     if estimator.penalty_factor is not None:
         factors = _per_column(estimator, estimator.penalty_factor, 1.0, "penalty_factor")
-    if (bounds := estimator.bounds) is not None:
-        try:
-            if isinstance(bounds, Mapping):
-                pairs = {column: _SIGNS.get(str(pair), pair) for column, pair in bounds.items()}
-                lows = {column: low for column, (low, _) in pairs.items()}
-                highs = {column: high for column, (_, high) in pairs.items()}
-            else:
-                lows, highs = _SIGNS.get(str(bounds), bounds)
-        except (TypeError, ValueError):
-            raise InputError(
-                "bounds must be (lower, upper), 'positive' or 'negative', or a dict of those by "
-                f"column, not {bounds!r}."
-            ) from None
+    if estimator.bounds is not None:
+        lows, highs = _limits(estimator.bounds)
         lower = _per_column(estimator, lows, -math.inf, "bounds")
         upper = _per_column(estimator, highs, math.inf, "bounds")
     scales = None
@@ -109,17 +101,38 @@ def count_or_values(Cs: Any) -> int | Floats:
 
 
 def number(value: Any, name: str) -> float:
-    if not isinstance(value, Real):
+    if not isinstance(value, Real | np.bool_):
         raise InputError(f"{name} must be a number, not {value!r}.")
     return float(value)
 
 
-_SIGNS = {"positive": (0.0, None), "negative": (None, 0.0)}
+def _limits(bounds: Any) -> tuple[Any, Any]:
+    """The lower and the upper limits, each in a form that `_per_column` takes."""
+
+    def pair(given: Any) -> tuple[Any, Any]:
+        low, high = _SIGNS[given] if isinstance(given, str) else given
+        return low, high
+
+    try:
+        if isinstance(bounds, Mapping):
+            lows = {column: pair(own)[0] for column, own in bounds.items()}
+            return lows, {column: pair(own)[1] for column, own in bounds.items()}
+        # SciPy's form. With two columns, only its types tell it from (lower, upper).
+        if isinstance(bounds, list) and all(isinstance(own, tuple | str) for own in bounds):
+            return pair(zip(*map(pair, bounds), strict=True))
+        return pair(bounds)
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            "bounds must be (lower, upper), 'positive' or 'negative', or a list or dict of those "
+            f"by column, not {bounds!r}."
+        ) from None
 
 
 def _per_column(estimator: Any, given: Any, default: float, name: str) -> Floats:
     """One number per column, from one for all, a sequence, or a dict by position or name."""
     count = estimator.n_features_in_
+    if hasattr(given, "keys") and all(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
+        given = dict(given)  # A pandas Series of names need not be in the columns' order.
     if isinstance(given, Mapping):
         names = {text: at for at, text in enumerate(getattr(estimator, "feature_names_in_", ()))}
         values: Any = [default] * count
@@ -129,10 +142,12 @@ def _per_column(estimator: Any, given: Any, default: float, name: str) -> Floats
                 raise InputError(f"{name} names the column {column!r}, which X does not have.")
             values[position] = value
     else:
-        values = [given] * count if np.ndim(given) == 0 else given
+        values = given if np.iterable(given) and not isinstance(given, str) else [given] * count
     if len(values) != count:
         raise InputError(f"{name} has {len(values)} values, but X has {count} columns.")
-    return np.array([default if value is None else value for value in values], np.float64)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
+        return values.astype(np.float64)
+    return np.array([default if value is None else number(value, name) for value in values])
 
 
 def _print_iteration(iteration: int, objective: float, gap: float) -> None:

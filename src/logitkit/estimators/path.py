@@ -68,7 +68,7 @@ def regularization_path(
             )
             advice = advice or (solution.advice and f"At C={solution.C:g}: {solution.advice}")
     path = RegularizationPath(
-        model, Cs, [packed[at] for at in positions], np.array(facts)[positions]
+        model, Cs, [packed[at] for at in positions], np.array(facts)[positions], penalty.scales
     )
     if advice:
         count = f"{np.count_nonzero(~path.converged)} of {len(Cs)} fits did not converge."
@@ -88,8 +88,14 @@ class RegularizationPath:
     """
 
     def __init__(
-        self, model: LogisticRegression, Cs: Floats, packed: list[Packed], facts: Floats
+        self,
+        model: LogisticRegression,
+        Cs: Floats,
+        packed: list[Packed],
+        facts: Floats,
+        scales: Floats | None,
     ) -> None:
+        self._scales = scales
         self._model, self._packed, self.Cs, self.classes = model, packed, Cs, model.classes_
         self.objectives, converged, self.optimality, iterations = facts.T
         self.converged, self.n_iter = converged.astype(bool), iterations.astype(np.int32)
@@ -115,7 +121,10 @@ class RegularizationPath:
         model, width = copy(self._model), self.intercepts.shape[1]
         model.C, model.intercept_ = float(self.Cs[index]), self.intercepts[index].copy()
         model.coef_ = self._packed[index].unpack(np.zeros((width, model.n_features_in_)))
-        model.converged_, model.optimality_ = bool(self.converged[index]), self.optimality[index]
+        model.converged_, model.optimality_ = (
+            bool(self.converged[index]),
+            float(self.optimality[index]),
+        )
         model.n_iter_, model.history_ = self.n_iter[[index]], self.objectives[[index]]
         return model
 
@@ -146,7 +155,10 @@ class RegularizationPath:
         return pl.DataFrame(frame | {"term": names.gather(terms), "coefficient": values})
 
     def plot(self, ax: "Axes | None" = None, *, top: int = 10, label: Any = None) -> "Axes":
-        """Coefficients against C, the `top` largest named. `label` picks one of over two classes."""
+        """Coefficients against C, with the `top` largest named.
+
+        They are per standard deviation if the penalty was. `label` picks one of over two classes.
+        """
         from logitkit.plots import coefficient_path
 
         width, known = self.intercepts.shape[1], self.classes.tolist()
@@ -156,6 +168,8 @@ class RegularizationPath:
         peaks = np.zeros(shape)
         for packed in self._packed:
             np.maximum(peaks, np.abs(packed.unpack(np.zeros(shape))), out=peaks)
+        scales = np.ones(shape[1]) if self._scales is None else self._scales
+        peaks *= scales
         if label is not None:
             peaks[np.arange(width) != known[-width:].index(label)] = 0.0
         places = np.argsort(-peaks, axis=None, kind="stable")[
@@ -166,7 +180,10 @@ class RegularizationPath:
         names = self._names(columns)
         if width > 1 and label is None:
             names = [f"{name} ({known[own]})" for name, own in zip(names, classes, strict=True)]
-        return coefficient_path(self.Cs, lines, names, top=top, ax=ax)
+        ax = coefficient_path(self.Cs, np.array(lines) * scales[columns], names, top=top, ax=ax)
+        if self._scales is not None:
+            ax.set_ylabel("coefficient per standard deviation")
+        return ax
 
     def __repr__(self) -> str:
         return (

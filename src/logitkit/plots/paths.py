@@ -79,7 +79,7 @@ def validation_curve(
     """Scores against the penalty: one curve, or a dict of curves by name.
 
     A curve has a score per penalty, or is (folds, penalties), and is then drawn as the mean with
-    a band of one standard error. `chosen` is marked.
+    a band of one standard error. NaN is passed over, and `chosen` is marked.
     """
     penalties = np.asarray(penalties, float)
     curves = scores if isinstance(scores, Mapping) else {"validation": scores}
@@ -93,12 +93,14 @@ def validation_curve(
                 f"The scores {name!r} have shape {np.shape(curve)}. Give one for each of the "
                 f"{len(penalties)} penalties, or a row of those for each fold."
             )
-        mean = folds.mean(axis=0)[order]
-        drawn += ax.plot(x, mean, **_line_style(len(x)))
+        is_scored = ~np.isnan(folds[:, order]).all(axis=0)
+        own, folds = x[is_scored], folds[:, order[is_scored]]
+        mean, counts = np.nanmean(folds, axis=0), (~np.isnan(folds)).sum(axis=0)
+        drawn += ax.plot(own, mean, **_line_style(len(own)))
         if len(folds) > 1:
-            error = folds.std(axis=0, ddof=1)[order] / np.sqrt(len(folds))
+            error = np.nanstd(folds, axis=0) / np.sqrt(np.maximum(counts - 1, 1))
             colour = drawn[-1].get_color()
-            ax.fill_between(x, mean - error, mean + error, color=colour, alpha=0.18, linewidth=0)
+            ax.fill_between(own, mean - error, mean + error, color=colour, alpha=0.18, linewidth=0)
     add_legend(ax, drawn, list(curves))
     return ax
 

@@ -43,17 +43,17 @@ def choose(
     return Search(points, chosen, solutions)
 
 
-def cautions(found: Search, grids: Mapping[float, Grid], judge: Judge) -> list[str]:
-    """What the user should know about a choice."""
+def grid_advice(found: Search, grids: Mapping[float, Grid], judge: Judge) -> str | None:
+    """A warning, if a better penalty may lie outside the grid."""
     best = min(found.points, key=judge.rank)
-    sentences = [grids[best.l1_ratio].advice(best.C)]
-    if stopped := sorted({point.C for point in found.points if not point.converged}):
-        listed = ", ".join(f"{C:g}" for C in stopped[:5]) + (" and more" if stopped[5:] else "")
-        sentences.append(
-            f"The validation fits at C = {listed} did not converge, so their scores are "
-            "approximate."
-        )
-    return [sentence for sentence in sentences if sentence]
+    return grids[best.l1_ratio].advice(best.C)
+
+
+def convergence_advice(found: Search) -> str | None:
+    if not (stopped := sorted({point.C for point in found.points if not point.converged})):
+        return None
+    listed = ", ".join(f"{C:g}" for C in stopped[:5]) + (" and more" if stopped[5:] else "")
+    return f"The validation fits at C = {listed} did not converge, so their scores are approximate."
 
 
 def _standard_error(point: Point, folds: Sequence[Fold], criterion: str) -> float:

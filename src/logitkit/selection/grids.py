@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -143,10 +143,17 @@ class LassoGrid:
 class SpacedGrid(GivenGrid):
     """Values a constant factor apart, and more beyond either end while that gains."""
 
+    @classmethod
+    def between(cls, first: float, last: float, count: int) -> Self:
+        """A single value is the middle one."""
+        return cls(
+            np.geomspace(first, last, count).tolist() if count > 1 else [(first * last) ** 0.5]
+        )
+
     def next_Cs(self, losses: Mapping[float, float]) -> list[float]:
         if len(losses) < len(self.Cs) or len(self.Cs) == 1:
             return super().next_Cs(losses)
-        Cs, factor = sorted(losses), self.Cs[1] / self.Cs[0]
+        Cs, factor = sorted(losses), min(self.Cs[1] / self.Cs[0], 10)
         if Cs[-1] / Cs[0] > 10**_MOST_EXTRA_DECADES * self.Cs[-1] / self.Cs[0]:
             return []
         # Gains are judged over a factor of three or so, however fine the grid is.
@@ -169,7 +176,7 @@ def _between(C: float, losses: Sequence[float], slight: float) -> float | None:
     """A round C near the foot of the parabola through the losses at C / 10, C and 10 C."""
     before, at, after = losses
     bend, slope = before - 2 * at + after, (after - before) / 2
-    if abs(slope) >= bend or at - slope**2 / (2 * bend) > min(losses) - slight:
+    if not abs(slope) < bend < math.inf or at - slope**2 / (2 * bend) > min(losses) - slight:
         return None
     nearest = _round(C * 10 ** (-slope / bend))
     return None if nearest in (_round(C / 10), C, _round(C * 10)) else nearest

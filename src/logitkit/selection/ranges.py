@@ -15,6 +15,7 @@ from logitkit.problem.penalty import Penalty
 from logitkit.selection.grids import Grid, LassoGrid, RidgeGrid
 from logitkit.selection.spread import column_variances
 from logitkit.solvers.fitter import Fitter
+from logitkit.solvers.memory import refuse_oversized
 from logitkit.solvers.settings import SolverSettings
 
 # A lasso path ends at this multiple of its first C, as glmnet's does.
@@ -25,6 +26,7 @@ class Ranges:
     """`penalty` gives the factors, scales and bounds. Its l1_ratio is not used."""
 
     def __init__(self, dataset: Dataset, penalty: Penalty, fit_intercept: bool) -> None:
+        refuse_oversized(dataset)
         self._dataset, self._penalty, self._fit_intercept = dataset, penalty, fit_intercept
         self._weight = float(dataset.class_totals.sum())
 
@@ -77,6 +79,8 @@ class Ranges:
         assert unit.lasso is not None
         lasso, (_, lower, upper) = unit.lasso[:-1], unit.limits(np.arange(dataset.column_count))
         held, is_free = np.clip(0.0, lower, upper), lasso[:, 0] == 0
+        # A hair stronger in the end, so that rounding lets no coefficient in.
+        margin = 1e-9
         # With offsets, the base rates are not the best intercepts.
         if is_free.any() or held.any() or np.abs(point.gradient[-1]).max() > 1e-10 * self._weight:
             null = Penalty(
@@ -85,9 +89,9 @@ class Ranges:
             settings = SolverSettings(aim=1e-13, fit_intercept=self._fit_intercept)
             fit = Fitter(self._dataset, null, settings).solve(math.inf)
             point = unit.evaluate(coordinates.parameters(fit.coefficients, fit.intercepts))
+            margin = 1e-5  # A fit knows its coefficients to half as many digits as its objective.
         slopes = point.gradient[:-1]
         has_room = np.where(slopes > 0, (lower < held)[:, None], (upper > held)[:, None])
         pulls = np.abs(slopes * has_room)[~is_free] / lasso[~is_free]
         strongest = float(pulls.max(initial=0.0))
-        # A hair stronger, so that rounding lets no coefficient in.
-        return (1 - 1e-9) / strongest if strongest > 1e-300 else 1.0
+        return (1 - margin) / strongest if strongest > 1e-300 else 1.0

@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.kernels.threads import in_parallel
-from logitkit.selection.summed import summed_scores
-from logitkit.solvers.choice import is_serial
 from logitkit.problem.penalty import Penalty
 from logitkit.selection.grids import Grid
 from logitkit.selection.scoring import Scores, average, measure
+from logitkit.selection.summed import summed_scores
+from logitkit.solvers.choice import is_serial
 from logitkit.solvers.fitter import Fitter, Solution
 from logitkit.solvers.settings import SolverSettings
 
@@ -25,8 +25,8 @@ _LONGEST_BATCH = 25
 class Fold(NamedTuple):
     train: Dataset
     validation: Dataset
-    on_solved: Callable[[float, Solution, bool], None] | None = None
-    """Called with each C, this fold's fit there, and whether that is the one chosen so far."""
+    on_solved: Callable[[Solution, bool], None] | None = None
+    """Called with this fold's fit at each penalty, and whether that is the one chosen so far."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def search(
 def announce(folds: Sequence[Fold], solutions: Sequence[Solution], is_chosen: bool) -> None:
     for fold, solution in zip(folds, solutions, strict=True):
         if fold.on_solved is not None:
-            fold.on_solved(solution.C, solution, is_chosen)
+            fold.on_solved(solution, is_chosen)
 
 
 def refit(

@@ -18,6 +18,6 @@ def column_variances(dataset: Dataset) -> Floats:
 
 
 def _moments(block: Block) -> tuple[Floats]:
-    # With two classes, no coefficients and no offsets, a row's curvature is a quarter of its weight.
+    # With two classes and no coefficients or offsets, a row's curvature is its weight over 4.
     plain = replace(block, labels=read_only(np.zeros_like(block.labels)), offsets=None)
     return (plain.loss_sums(np.zeros((block.matrix.column_count + 1, 1)), 3)[1][1:, :, 0],)

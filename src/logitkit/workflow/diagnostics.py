@@ -98,8 +98,8 @@ class Witness:
             parts.append(Predictions(linear, rows.labels, weights))
         return np.concatenate(numbers), parts
 
-    def _see(self, number: int, C: float, solution: Solution, is_best: bool) -> None:
+    def _see(self, number: int, solution: Solution, is_best: bool) -> None:
         if is_best:
             self._best[number] = solution
         if number == 0:
-            self._tracers[solution.l1_ratio].add(C, solution.coefficients)
+            self._tracers[solution.l1_ratio].add(solution.C, solution.coefficients)

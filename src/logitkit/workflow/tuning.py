@@ -7,7 +7,7 @@ from typing import TypeAlias
 from logitkit.data.dataset import Dataset
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
-from logitkit.selection.choosing import cautions, choose
+from logitkit.selection.choosing import choose, convergence_advice, grid_advice
 from logitkit.selection.ranges import Ranges
 from logitkit.selection.search import Fold, Judge, Point, refit
 from logitkit.solvers.fitter import Fitter, Solution
@@ -85,5 +85,5 @@ def tune(
     if not is_final:
         progress("Refitting on all rows", done / (done + 1))
         solution = refit(dataset, penalty, settings, solution, solution.C)
-    warnings = [solution.advice] if solution.advice else cautions(found, grids, Judge())
-    return Tuned(solution, found.best, found.points, warnings)
+    warnings = [grid_advice(found, grids, Judge()), solution.advice or convergence_advice(found)]
+    return Tuned(solution, found.best, found.points, list(filter(None, warnings)))
