@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtr
 
 
 def correlated(rows: int, columns: int, classes: int = 2):
@@ -15,7 +16,7 @@ def correlated(rows: int, columns: int, classes: int = 2):
 
 
 def few_relevant(rows: int, columns: int, relevant: int = 30):
-    """As in gene expression: 20 shared factors make a third of the variance, and few columns count."""
+    """As in gene expression: 20 factors make a third of the variance, and few columns count."""
     random = np.random.default_rng([rows, columns])
     shared = random.standard_normal((rows, 20)) @ random.standard_normal((20, columns))
     X = np.sqrt(2 / 3) * random.standard_normal((rows, columns)) + shared / np.sqrt(60)
@@ -29,6 +30,38 @@ def unscaled(rows: int, columns: int):
     X += random.choice([-1, 1, 1, 1], columns) * 10 ** random.uniform(-1, 2, columns)
     X *= 10 ** random.uniform(-3, 4, columns)
     return X, y
+
+
+def heavy_tailed(rows: int, columns: int):
+    """Log-normal amounts in raw units, whose largest are thousands of times the typical."""
+    X, y = correlated(rows, columns)
+    return np.exp(2 * X) * 10 ** np.random.default_rng(2).uniform(0, 3, columns), y
+
+
+def one_hot(rows: int, variables: int):
+    """Categories of 2 to 3,000 levels, with Zipf frequencies, some of which go together."""
+    random = np.random.default_rng([rows, variables])
+    sizes = np.geomspace(2, 3_000, variables).astype(int)
+    shares = ndtr(correlated(rows, variables)[0])
+    levels = ((sizes + 1) ** shares).astype(int) - 1 + np.cumsum(sizes) - sizes
+    starts = variables * np.arange(rows + 1)
+    X = sparse.csr_matrix((np.ones(levels.size), levels.ravel(), starts), (rows, sizes.sum()))
+    return X, noisy_labels(X, 2, random)
+
+
+def rare(rows: int, columns: int, share: float):
+    X, _ = correlated(rows, columns)
+    random = np.random.default_rng(3)
+    scores = X @ random.standard_normal(columns)
+    scores = 1.5 * scores / scores.std() + random.logistic(size=rows)
+    return X, scores > np.quantile(scores, 1 - share)
+
+
+def nearly_separable(rows: int, columns: int):
+    X, _ = correlated(rows, columns)
+    random = np.random.default_rng(4)
+    scores = X @ random.standard_normal(columns)
+    return X, 200 * scores / scores.std() + random.logistic(size=rows) > 0
 
 
 def word_counts(rows: int, columns: int, classes: int = 2):

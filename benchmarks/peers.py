@@ -5,7 +5,6 @@ own stopping test out of the way, except for LIBLINEAR and skglm, where it sets 
 """
 
 import logging
-import os
 from functools import partial
 
 import glum
@@ -21,7 +20,6 @@ from threadpoolctl import ThreadpoolController
 from benchmarks.race import Peer
 
 LBFGS = "scikit-learn lbfgs"
-THREADS = int(os.environ.get("OMP_NUM_THREADS") or cpu_count())
 THREAD_POOLS = ThreadpoolController()
 # One factorisation of a larger Hessian takes longer than other solvers' whole fits.
 LARGEST_HESSIAN = 4_000
@@ -77,6 +75,7 @@ def fit_lasso_reference(C: float, X, y):
 
 
 def fit_reference(C: float, X, y):
+    X = X.astype(np.float64, copy=False)
     if y.max() == 1 and X.shape[1] <= 300:  # Only glum copes with columns in any units.
         return fit_glum(C, X, y, 50, tol=1e-10)
     return fit_scikit_learn("newton-cg", C, X, y, 200, tol=1e-10)
@@ -94,7 +93,7 @@ def fit_lbfgs_on_one_blas_thread(C: float, X, y, effort: int):
 
 
 def fit_liblinear(C: float, X, y, effort: int, l1_ratio: int = 0):
-    options = f"-s {6 * l1_ratio} -B 1 -R -q -m {THREADS} -c {C} -e {10 ** (-effort / 8)}"
+    options = f"-s {6 * l1_ratio} -B 1 -R -q -m {cpu_count()} -c {C} -e {10 ** (-effort / 8)}"
     model = liblinearutil.train(y, X if sparse.issparse(X) else _quick_csr(X), options)
     weights = np.ctypeslib.as_array(model.w, (X.shape[1] + 1,))
     # LIBLINEAR models whichever label it meets first.
@@ -128,7 +127,7 @@ def fit_cyanure(C: float, X, y, effort: int, l1_ratio: int = 0):
         tol=1e-14,
         max_iter=effort,
         duality_gap_interval=effort,
-        n_threads=THREADS,
+        n_threads=cpu_count(),
         verbose=False,
     ).fit(X, y)
     return model.coef_.T, model.intercept_
@@ -138,6 +137,9 @@ def _quick_csr(X):
     """LIBLINEAR reads a dense array cell by cell in Python, and SciPy's conversion is slow too."""
     rows, columns = X.shape
     indices = np.tile(np.arange(columns, dtype=np.int32), rows)
-    matrix = sparse.csr_matrix((X.flatten(), indices, columns * np.arange(rows + 1)), X.shape)
+    matrix = sparse.csr_matrix(
+        (X.flatten().astype(np.float64, copy=False), indices, columns * np.arange(rows + 1)),
+        X.shape,
+    )
     matrix.eliminate_zeros()
     return matrix

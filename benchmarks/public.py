@@ -26,12 +26,18 @@ def mnist():
     return table[:, :-1] / 255, table[:, -1]
 
 
-def table(name: str, target: str | int, ignore: tuple[str, ...] = (), **reading):
+def table(
+    name: str, target: str | int, ignore: tuple[str, ...] = (), scale: bool = True, **reading
+):
     """Numbers standardised and categories one-hot; scikit-learn chooses dense or sparse."""
     frame = pd.read_csv(data_file(name), **reading).drop(columns=list(ignore))
     labels = frame.pop(target)
     prepare = make_column_transformer(
-        (StandardScaler(), make_column_selector(dtype_include="number")), remainder=OneHotEncoder()
+        (
+            StandardScaler() if scale else "passthrough",
+            make_column_selector(dtype_include="number"),
+        ),
+        remainder=OneHotEncoder(),
     )
     return prepare.fit_transform(frame.rename(columns=str)), labels
 

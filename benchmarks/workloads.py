@@ -16,6 +16,10 @@ class Workload:
     name: str
     build: Callable[[], tuple]
     C: float = 1.0
+    # What everyone is given, from the loaded X. A data frame goes to logitkit alone.
+    form: Callable = lambda X: X
+    as_frame: bool = False
+    cores: int | None = None
 
     def load(self):
         """X, as C-ordered float64 or canonical CSR, and the labels as codes 0..K-1."""

@@ -10,6 +10,7 @@ from logitkit.arrays import Floats, Integers
 from logitkit.data.matrix import Matrix
 from logitkit.kernels.columns import ROW_BLOCK, Store
 from logitkit.kernels.compiling import read_only
+from logitkit.kernels.sparse import SparseParts
 from logitkit.kernels.threads import even_ranges, in_parallel
 
 _BAND_NUMBERS = 1 << 18
@@ -29,7 +30,7 @@ class Columns:
         # A reference to the original would keep both it and this copy alive for ever.
         self._matrix = copy(matrix)
         self._matrix.original = None
-        parts = np.empty(0), np.empty(0, np.uint32), np.zeros(1, np.uint32)
+        parts: SparseParts = np.empty(0), np.empty(0, np.uint32), np.zeros(1, np.uint32)
         if sparse is not None:
             by_column = matrix.as_csr().tocsc().astype(np.float64, copy=False)
             by_column.sum_duplicates()
@@ -38,7 +39,7 @@ class Columns:
             parts = self._transposed.sparse
         # The pages of columns that are never wanted are never touched, and so take no memory.
         copied = np.empty((self._dense_count, self.padded_count))
-        self.store: Store = (copied, *map(read_only, parts))  # type: ignore[assignment]
+        self.store: Store = copied, read_only(parts[0]), read_only(parts[1]), read_only(parts[2])
         self.sizes = np.append(np.full(self._dense_count, matrix.row_count), np.diff(parts[2]))
         self.sizes = self.sizes.astype(np.int64)
         self._slots = self._dense_count - 1 - np.arange(matrix.column_count)

@@ -146,7 +146,7 @@ def _fill_mix(terms: Floats, moves: Floats, mix: Floats) -> None:
 
 @subroutine
 def _rough_goal(gained: float, objective: float) -> float:
-    """How much may be left: the model itself is off by about the square of the share that it gains."""
+    """What may be left: the model itself is off by about the square of the share that it gains."""
     return gained * min(0.3, 2.0 * gained / objective)
 
 
@@ -169,13 +169,14 @@ def sweep_columns(
 ) -> tuple[int, float, float]:
     """Sweep over the quadratic model, at most len(gains) times.
 
-    Returns how many, the doubt, and the goal that was met, or -1.
-    The doubt is what the last sweep's slopes would gain if only the penalty curved: along nearly
-    equal columns, tiny steps can go on for very long.
+    Returns how many times, the doubt, and the goal that was met, or -1. The doubt is what the last
+    sweep's slopes would gain if only the penalty curved: along nearly equal columns, tiny steps
+    can go on for very long.
 
     `moves` is the change in the scores so far, and `limits` is (lasso, lower, upper, ridge). The
-    first sweep of a model fills `moments` with each column's mean and centred curvature. `trail` gets the parameters at even intervals.
-    `patience` is (the least goal, the gain so far, the objective, the gains to come per last gain).
+    first sweep of a model fills `moments` with each column's mean and centred curvature. `patience`
+    is (the least goal, the gain so far, the objective, the gains to come per last gain). `trail`
+    gets the parameters at even intervals.
     """
     before, residuals, mix = scratch[0], scratch[1], scratch[2]
     stride, doubt = len(gains) // len(trail), 0.0

@@ -22,10 +22,8 @@ def levelled(
     stays = (ridge == 0) & (lasso > 0)
     means = np.where(stays, 0.0, values.mean(axis=1, keepdims=True))
     shifts = np.sort(np.hstack([values, means + pulls]), axis=1)[:, width : width + 1]
-    if bounds is None:
-        result: Floats = values - shifts
-        return result
-    lower, upper = bounds
+    lower, upper = (-np.inf, np.inf) if bounds is None else bounds
     least = values.max(axis=1, keepdims=True) - upper
     most = values.min(axis=1, keepdims=True) - lower
-    return np.clip(values - np.clip(shifts, least, most), lower, upper)
+    result: Floats = np.clip(values - np.clip(shifts, least, most), lower, upper)
+    return result

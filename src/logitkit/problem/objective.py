@@ -83,7 +83,7 @@ class Objective:
         return result
 
     def within_bounds(self, parameters: Floats) -> Floats:
-        return parameters if self.bounds is None else np.clip(parameters, *self.bounds)
+        return parameters if self.bounds is None else np.asarray(parameters.clip(*self.bounds))
 
     def admissible(self, parameters: Floats) -> Floats:
         """Within the bounds and, of all parameters that predict the same, the least penalised."""

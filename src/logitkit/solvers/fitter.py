@@ -64,9 +64,8 @@ class Fitter:
         self._parameters = None if start is None else self._coordinates.parameters(*start)
         self._solver = choose_solver(settings, penalty, dataset)
         self._tol = max(min(settings.tol, settings.aim), _TIGHTEST_TOL)
-        self._max_iter = settings.max_iter
-        if self._max_iter is None:
-            self._max_iter = self._solver.default_max_iter
+        given = settings.max_iter
+        self._max_iter = self._solver.default_max_iter if given is None else given
         self._screening: Screening | None = None
 
     def solve(self, C: float) -> Solution:

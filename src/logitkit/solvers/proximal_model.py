@@ -120,7 +120,8 @@ class _Frame:
         self.intercepts = np.flatnonzero(self.columns == len(means) - 1)
 
     def gradient(self, gradient: Floats) -> Floats:
-        return gradient.take(self.places) - self._means * gradient[-1].take(self._classes)
+        result: Floats = gradient.take(self.places) - self._means * gradient[-1].take(self._classes)
+        return result
 
     def step(self, step: Floats) -> Floats:
         result = step.take(self.places)
@@ -129,7 +130,9 @@ class _Frame:
 
     def shifts(self, step: Floats) -> Floats:
         """How far the slopes of a step move each class's mean score."""
-        return np.bincount(self._classes, self._means * step, len(self.intercepts))
+        return np.asarray(
+            np.bincount(self._classes, self._means * step, len(self.intercepts)), float
+        )
 
 
 def _working_columns(objective: Objective, point: Point) -> Integers:
@@ -153,7 +156,7 @@ def _centre(matrices: Floats, size: int) -> Floats:
     blocks -= blocks[..., -1:] * means[:, None, None]
     blocks -= blocks[:, :, -1:] * means[..., None, None]
     diagonal += allowance
-    return means.reshape(-1, size).T
+    return np.reshape(means, (-1, size)).T
 
 
 def _scale(step: Floats, change: Floats, diagonal: Floats) -> float:

@@ -22,7 +22,7 @@ class Quadratic:
         self._factors = self._signed = np.zeros((len(diagonal), 0))
 
     def learn(self, steps: Floats, changes: Floats) -> None:
-        """The BFGS updates that make each step bring its change in gradient, as the low-rank part."""
+        """The BFGS updates that make each step bring its change in gradient."""
         products, rank = steps * self.diagonal, 0
         for number, block in enumerate(self.blocks):
             own = slice(number * len(block), (number + 1) * len(block))

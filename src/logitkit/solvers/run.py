@@ -25,6 +25,10 @@ _LOOSENESS = 30
 class Run:
     """`model` may come from an earlier run. `point` needs moments."""
 
+    point: Point
+    _plan: Plan
+    _values: list[float]
+
     def __init__(self, objective: Objective, point: Point, tol: float, model: Model) -> None:
         self.model, self._unit = model, pass_cost(objective.dataset)
         self._budget = first_budget(objective.dataset)

@@ -49,7 +49,7 @@ class Screening:
             self._begin(start)
         waiting = deque(1 / C for C in Cs)
         fits: list[Fit] = []
-        wanted = np.empty(0, np.int64)
+        wanted: Integers = np.empty(0, np.int64)
         while fits or waiting:
             strengths = self._next_strengths(waiting, fits)
             last = (fits or self._solved)[-1]

@@ -67,7 +67,7 @@ class Fit:
 
     @property
     def used(self) -> Integers:
-        return self.places[self.parameters[: len(self.places)] != 0]
+        return self.places[np.flatnonzero(self.parameters[: len(self.places)])]
 
     def on(self, places: Integers) -> Floats:
         """The parameters over other places, which include those in use."""
@@ -218,7 +218,7 @@ class Descent:
         length = min(-slope / curvature, 1.0)
         parameters += length * step
         moves += length * further
-        return -length * (slope + 0.5 * length * curvature)
+        return float(-length * (slope + 0.5 * length * curvature))
 
     def _scores(self, parameters: Floats) -> Floats:
         scores = np.empty(self._rows.shape)
