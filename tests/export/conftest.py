@@ -62,11 +62,11 @@ def in_duckdb(query, frame, table="data"):
 
 
 @pytest.fixture(scope="session")
-def postgresql():
+def postgresql(unavailable):
     """A connection to a server of our own, which listens only on a socket in a private folder."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
     if found[-1] is None:
-        pytest.skip("PostgreSQL is not installed: apt-get install postgresql")
+        unavailable("PostgreSQL is not installed: apt-get install postgresql")
     programs = Path(found[-1]).resolve().parent
     # Not under pytest's folder, which only its owner may enter and is too long for a socket.
     with tempfile.TemporaryDirectory(prefix="logitkit-") as folder:

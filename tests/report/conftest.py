@@ -10,13 +10,12 @@ FLAGS = (
 
 
 @pytest.fixture(scope="session")
-def chromium(tmp_path_factory):
+def chromium(tmp_path_factory, unavailable):
     from selenium import webdriver
 
     browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not (browser and driver):
-        reason = "chromium and chromedriver are not on the PATH"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        unavailable("chromium and chromedriver are not on the PATH")
     options = webdriver.ChromeOptions()
     options.binary_location = browser
     for flag in (*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"):
