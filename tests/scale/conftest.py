@@ -3,7 +3,14 @@ import polars as pl
 import pytest
 from distributed import Client
 
+from logitkit.workflow import budget
 from logitkit.workflow.cluster import local_cluster
+
+
+@pytest.fixture(autouse=True)
+def tiny_chunks(monkeypatch):
+    """So that a small file with a small `memory` has many."""
+    monkeypatch.setattr(budget, "_SMALLEST_CHUNK", 2**16)
 
 
 @pytest.fixture(scope="package")

@@ -32,11 +32,12 @@ class Part:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sparse values that are all 1, as those of levels are, are not stored or sent."""
-        block, sparse = self.block, self.block and self.block.matrix.sparse
+        block = self.block
+        sparse = None if block is None else block.matrix.sparse
         if block is None or sparse is None or (sparse[0] != 1).any():
             return Part, (block, self.number, self.tickets)
         matrix = copy(block.matrix)
-        matrix.sparse = (sparse[0][:0], *sparse[1:])
+        matrix.sparse = sparse[0][:0], sparse[1], sparse[2]
         return _with_ones, (replace(block, matrix=matrix), self.number, self.tickets)
 
 

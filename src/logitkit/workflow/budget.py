@@ -19,6 +19,7 @@ _CONTAINER_FILES = ("memory.max", "memory/memory.limit_in_bytes")
 _CONTAINERS = Path("/sys/fs/cgroup")
 # What a chunk of a file takes while it is parsed or encoded, at most, in multiples of its size.
 _CHUNK_SWELL = 36
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 2**22, 2**24
 # Each fit keeps its own secants and preconditioner; the rest is shared.
 _FIT_ARRAYS, _SHARED_ARRAYS = 18, 20
 _TERM_BYTES = 100
@@ -63,7 +64,7 @@ class Budget:
 
     @property
     def chunk_bytes(self) -> int:
-        return int(min(max(self.total / 110, 2**15), 2**24))
+        return int(min(max(self.total / 110, _SMALLEST_CHUNK), _LARGEST_CHUNK))
 
     @property
     def chunks_at_once(self) -> int:
