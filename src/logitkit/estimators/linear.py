@@ -81,8 +81,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not np.isfinite(scores).all():
             found = describe_non_finite(matrix, range(matrix.row_count))
             raise InputError(found[0] if found else "The coefficients are not finite.")
-        if offset is not None:
-            scores += as_offsets(offset, *scores.shape)
+        if (offsets := as_offsets(offset, *scores.shape)) is not None:
+            scores += offsets
         return scores
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -8,7 +8,6 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression
 
 from logitkit.arrays import Floats
 from logitkit.errors import InputError
@@ -143,7 +142,9 @@ def _name_lines(
     order = np.argsort(heights)
     spacing = min(_LABEL_HEIGHT, 1 / (len(names) + 1)) * (high - low)
     stack = spacing * np.arange(len(names))
-    bases = isotonic_regression(heights[order] - stack).x
+    # The rising sequence whose largest distance from the wanted one is least.
+    wanted = heights[order] - stack
+    bases = (np.maximum.accumulate(wanted) + np.minimum.accumulate(wanted[::-1])[::-1]) / 2
     spots = np.clip(bases, low + spacing / 2, high - stack[-1] - spacing / 2) + stack
 
     left, right = np.log(ax.get_xlim())

@@ -66,7 +66,7 @@ class LeaveOneOut:
         if penalty.is_smooth and dataset.row_count < dataset.column_count and np.inf > solution.C:
             _refuse_oversized(dataset.row_count * dataset.width, solution.C)
             matrix, ridge = self._row_space
-            is_free = np.ones((len(ridge), dataset.width), bool)
+            is_free: Booleans = np.ones((len(ridge), dataset.width), bool)
             is_free[-1] = self._fit_intercept
             return matrix, ridge / solution.C, is_free
         objective = penalty.objective(dataset, solution.C, self._fit_intercept)
