@@ -26,8 +26,8 @@ command on disk with the same in memory. `vowpal` rows compare it, at the penalt
 with no validation, with Vowpal Wabbit's training alone, from a file already in its format, at the
 best of the settings tried and the fewest passes that come within 0.1% of our held-out log loss.
 `cluster` rows fit 1,000,000 x 50 rows that two workers already hold, to within 1e-6 of the optimal
-objective, each peer at the fewest iterations, in steps of a quarter, that get there. `>` marks a peer
-that did not."""
+objective, each peer at the fewest iterations, in steps of a quarter, that get there. `>` marks
+a peer that did not."""
 
 PEERS = ("vowpalwabbit", "dask-ml", "pyspark", "dask[distributed]", "pyarrow")
 LIMIT = 10**9
