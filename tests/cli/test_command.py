@@ -17,6 +17,7 @@ from logitkit.cli.terminal import progress_bar
 
 FIT = ["fit", "data.csv", "--target", "y"]
 COMMAND = [sys.executable, "-m", "logitkit"]
+HEAVY = {"dask", "pandas", "scipy.optimize", "scipy.stats", "sklearn"}
 
 
 @pytest.fixture(autouse=True)
@@ -256,7 +257,8 @@ def test_a_terminal_shows_progress(monkeypatch, capsys):
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "polars", "numba", "rich"}),
-        (["fit", "-", "--target", "y"], {"sklearn", "pandas", "matplotlib"}),
+        (["fit", "-", "--target", "y"], {*HEAVY, "matplotlib"}),
+        (["fit", "-", "--target", "y", "--report", "report.html"], HEAVY),
     ],
 )
 def test_the_process_imports_only_what_it_needs(arguments, unwanted):

@@ -1,6 +1,8 @@
 """Arguments and options that several commands share."""
 
 import csv
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,24 +40,29 @@ Threshold = Annotated[
     ),
 ]
 
-Format = Annotated[str | None, option("csv, excel, parquet, jsonl, json or libsvm.", "NAME")]
-Separator = Annotated[str | None, option("One character, tab or space.", "CHAR")]
-Encoding = Annotated[str | None, option("Such as utf-8, utf-16 or cp1252.", "NAME")]
-Decimal = Annotated[str | None, option("The decimal mark, . or ,", "CHAR")]
-Header = Annotated[
-    bool | None, option("Whether the first row names the columns.", None, "--header/--no-header")
-]
-SkipRows = Annotated[int | None, option("Rows above the table, such as titles.", "N")]
-Sheet = Annotated[str | None, option("A workbook's sheet, by name or number.", "NAME")]
-DayFirst = Annotated[
-    bool | None, option("Which comes first in 01/02/2024.", None, "--day-first/--month-first")
-]
+_READING = {
+    "format": Annotated[Text, option("csv, excel, parquet, jsonl, json or libsvm.", "NAME")],
+    "separator": Annotated[Text, option("One character, tab or space.", "CHAR")],
+    "encoding": Annotated[Text, option("Such as utf-8, utf-16 or cp1252.", "NAME")],
+    "decimal": Annotated[Text, option("The decimal mark, . or ,", "CHAR")],
+    "header": Annotated[
+        bool | None,
+        option("Whether the first row names the columns.", None, "--header/--no-header"),
+    ],
+    "skip_rows": Annotated[int | None, option("Rows above the table, such as titles.", "N")],
+    "sheet": Annotated[Text, option("A workbook's sheet, by name or number.", "NAME")],
+    "day_first": Annotated[
+        bool | None, option("Which comes first in 01/02/2024.", None, "--day-first/--month-first")
+    ],
+}
 
 
-def reading(context: typer.Context) -> dict[str, Any]:
-    """The reading options of the running command, as keywords."""
-    from dataclasses import fields
-
-    from logitkit.tables.options import ReadOptions
-
-    return {field.name: context.params[field.name] for field in fields(ReadOptions)}
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the reading options in place of a command's last parameter, `**reading`."""
+    *own, _ = signature(command).parameters.values()
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _READING.items()
+    ]
+    vars(command)["__signature__"] = Signature([*own, *shared])
+    return command

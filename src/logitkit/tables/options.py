@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from logitkit.errors import InputError
 
 if TYPE_CHECKING:
     from logitkit.text.settings import TextSettings
+
+Names: TypeAlias = str | Sequence[str] | None
 
 FORMATS = ("csv", "excel", "parquet", "jsonl", "json", "libsvm")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -71,3 +73,7 @@ class ColumnOptions:
     """The only terms to take from text columns."""
     text_settings: "TextSettings | None" = None
     """By default, sublinear TF-IDF of the words and word pairs that occur in two rows or more."""
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(names)

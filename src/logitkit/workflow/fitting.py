@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
 from logitkit.selection.search import standard_scores
 from logitkit.selection.thresholds import Goal, read_goal
 from logitkit.solvers.settings import SolverSettings
-from logitkit.tables.options import ColumnOptions, ReadOptions
+from logitkit.tables.options import ColumnOptions, Names, ReadOptions, listed
 from logitkit.workflow.messages import Messages, warn
 from logitkit.workflow.mistakes import quote_mistakes
 from logitkit.workflow.model import Model, require_two_classes
@@ -27,8 +27,6 @@ from logitkit.workflow.summary import (
 )
 from logitkit.workflow.tuning import Progress, tune
 from logitkit.workflow.validation import DEFAULT_FOLDS, ValidationOptions
-
-Names: TypeAlias = str | Sequence[str] | None
 
 _REWEIGHTED = (
     "The classes were given equal weight, so the probabilities and these scores describe a "
@@ -93,11 +91,11 @@ def fit(
     """
     read_options = ReadOptions(**reading)
     column_options = ColumnOptions(
-        features=None if features is None else _listed(features),
-        ignore=_listed(ignore),
-        text=_listed(text),
-        categorical=_listed(categorical),
-        numeric=_listed(numeric),
+        features=None if features is None else listed(features),
+        ignore=listed(ignore),
+        text=listed(text),
+        categorical=listed(categorical),
+        numeric=listed(numeric),
         vocabulary=_terms(vocabulary),
     )
     settings = SolverSettings(
@@ -178,10 +176,6 @@ def _refuse_what_needs_memory(settings: SolverSettings, mistakes: bool) -> None:
                 f"{option} needs all rows in this process's memory, and these would be on disk or "
                 "on a cluster. Leave it out, or fit on one machine with a larger --memory."
             )
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(names)
 
 
 def _terms(vocabulary: str | os.PathLike[str] | Sequence[str] | None) -> Sequence[str] | None:

@@ -105,7 +105,7 @@ def _lengths(path: Path, header: bytes) -> tuple[int, int]:
     if version > VERSION:
         raise InputError(
             f"{path} was saved by a newer logitkit, in format {version}; this one reads formats "
-            f"up to {VERSION}. Upgrade with `pip install --upgrade logitkit`."
+            f"up to {VERSION}. Upgrade logitkit to read it."
         )
     if text_length + arrays_length > MOST_BYTES:
         raise damaged(path, f"it claims more than the limit of {MOST_BYTES >> 30} GiB")

@@ -1,25 +1,18 @@
 """`logitkit evaluate`."""
 
-import typer
+from typing import Any
 
 from logitkit.cli import options
 from logitkit.cli.terminal import held_warnings, print_json, progress_bar
 
 
+@options.reads_tables
 def evaluate(
-    context: typer.Context,
     model: options.ModelFile,
     data: options.Data,
     as_json: options.Json = False,
     threshold: options.Threshold = None,
-    format: options.Format = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    day_first: options.DayFirst = None,
+    **reading: Any,
 ) -> None:
     """Score a model on a labelled table."""
     from logitkit.workflow.model import load
@@ -29,7 +22,7 @@ def evaluate(
             fitted = load(model)
             if threshold is not None:
                 fitted.choose_threshold(threshold)
-            result = fitted.evaluate(data, **options.reading(context))
+            result = fitted.evaluate(data, **reading)
         if as_json:
             print_json(result)
         else:

@@ -1,7 +1,7 @@
 """`logitkit explain`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,8 +11,8 @@ from logitkit.cli.terminal import held_warnings, print_json, progress_bar
 from logitkit.errors import InputError
 
 
+@options.reads_tables
 def explain(
-    context: typer.Context,
     model: options.ModelFile,
     data: Annotated[
         list[str] | None,
@@ -22,14 +22,7 @@ def explain(
     label: Annotated[Text, option("Explain this class's score.", "CLASS")] = None,
     output: Annotated[Path | None, option("Write CSV here; - is standard output.", "FILE")] = None,
     as_json: options.Json = False,
-    format: options.Format = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    day_first: options.DayFirst = None,
+    **reading: Any,
 ) -> None:
     """List a model's strongest terms, or those that pushed each row's score up and down."""
     from logitkit.cli.explanations import print_contributions, print_terms
@@ -45,7 +38,6 @@ def explain(
     with held_warnings():
         with progress_bar("Explaining"):
             count = None if top == "all" else int(top)
-            reading = options.reading(context)
             frame = load(model).explain(data or None, top=count, label=label, **reading)
         if data:
             frame = frame.with_columns(frame["row"] + 1)

@@ -1,9 +1,7 @@
 """`logitkit fit`."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 from logitkit.cli import options
 from logitkit.cli.options import Text, option, split
@@ -11,8 +9,8 @@ from logitkit.cli.terminal import held_warnings, print_json, progress_bar
 from logitkit.errors import InputError
 
 
+@options.reads_tables
 def fit(
-    context: typer.Context,
     data: options.Data,
     target: Annotated[str, option("The column to predict.", "COL")],
     model: Annotated[Path | None, option("Save the model here.", "FILE")] = None,
@@ -69,14 +67,7 @@ def fit(
         Path | None, option("Where on disk, if not the temporary folder.", "DIR")
     ] = None,
     cluster: Annotated[Text, option("Read and fit on Dask workers.", "ADDRESS|local")] = None,
-    format: options.Format = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    day_first: options.DayFirst = None,
+    **reading: Any,
 ) -> None:
     """Fit a model to a labelled table, choosing its penalty by validation."""
     from logitkit.cli.outputs import check_outputs
@@ -119,7 +110,7 @@ def fit(
                 scratch=scratch,
                 cluster=cluster,
                 progress=progress,
-                **options.reading(context),
+                **reading,
             )
             if model is not None:
                 fitted.save(model)

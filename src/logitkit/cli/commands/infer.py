@@ -2,9 +2,7 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 from logitkit.cli import options
 from logitkit.cli.options import Text, option, split
@@ -12,8 +10,8 @@ from logitkit.cli.terminal import held_warnings, print_json, progress_bar
 from logitkit.errors import InputError
 
 
+@options.reads_tables
 def infer(
-    context: typer.Context,
     data: options.Data,
     target: Annotated[Text, option("The column to explain.", "COL")] = None,
     formula: Annotated[
@@ -45,14 +43,7 @@ def infer(
     robust: Annotated[bool, option("Sandwich standard errors.", None, "--robust")] = False,
     cluster: Annotated[Text, option("Cluster the standard errors by this column.", "COL")] = None,
     effects: Annotated[bool, option("Give average marginal effects, as by default.")] = True,
-    format: options.Format = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    day_first: options.DayFirst = None,
+    **reading: Any,
 ) -> None:
     """Estimate odds ratios, with standard errors, intervals and tests."""
     from logitkit.cli.outputs import check_output
@@ -82,7 +73,7 @@ def infer(
                 robust=robust,
                 cluster=cluster,
                 effects=effects,
-                **options.reading(context),
+                **reading,
             )
             if report is not None:
                 result.report(report)

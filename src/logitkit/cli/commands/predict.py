@@ -3,30 +3,21 @@
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 from logitkit.cli import options
 from logitkit.cli.options import Text, option, split
 from logitkit.cli.terminal import held_warnings, progress_bar
 
 
+@options.reads_tables
 def predict(
-    context: typer.Context,
     model: options.ModelFile,
     data: options.Data,
     output: Annotated[Path | None, option("Write here, not to standard output.", "FILE")] = None,
     keep: Annotated[Text, option("Columns of DATA to copy, such as an id.", "A,B")] = None,
     threshold: options.Threshold = None,
-    format: options.Format = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    day_first: options.DayFirst = None,
+    **reading: Any,
 ) -> None:
     """Write each row's predicted class and probabilities as CSV."""
     from logitkit.cli.outputs import check_output, write_csv
@@ -39,7 +30,7 @@ def predict(
         fitted = load(model)
         if threshold is not None:
             fitted.choose_threshold(threshold)
-        frames = fitted.predict_chunks(data, split(keep) or (), **options.reading(context))
+        frames = fitted.predict_chunks(data, split(keep) or (), **reading)
         first = next(frames)
         if output is None:
             waiting.close()  # The rows may go to the terminal that shows the bar.

@@ -1,12 +1,12 @@
 """`logitkit.infer`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
 from logitkit.errors import InputError
 from logitkit.inference.analysis import Analysis
 from logitkit.kernels.threads import serial_blas
-from logitkit.tables.options import ColumnOptions, ReadOptions
+from logitkit.tables.options import ColumnOptions, Names, ReadOptions, listed
 from logitkit.tables.reading import read_table
 from logitkit.workflow.infer import findings, summary
 from logitkit.workflow.infer.arrays import (
@@ -22,8 +22,6 @@ from logitkit.workflow.infer.outcomes import OutcomeColumns
 from logitkit.workflow.infer.result import Inference
 from logitkit.workflow.infer.study import Request, Study, study_arrays, study_table
 from logitkit.workflow.messages import Messages, warn
-
-Names: TypeAlias = str | Sequence[str] | None
 
 
 def infer(
@@ -66,10 +64,10 @@ def infer(
         raise InputError(NO_PENALTY)
     method = Method(bool(firth), intervals, confidence, bool(robust), cluster is not None)
     options = ColumnOptions(
-        features=None if features is None else _listed(features),
-        ignore=_listed(ignore),
-        categorical=_listed(categorical),
-        numeric=_listed(numeric),
+        features=None if features is None else listed(features),
+        ignore=listed(ignore),
+        categorical=listed(categorical),
+        numeric=listed(numeric),
     )
     read_options = ReadOptions(**reading)
     if formula is not None and isinstance(target, str | None):
@@ -146,7 +144,3 @@ def _analyse(
     messages.warnings += findings.cautions(record)
     record |= {"notes": messages.notes, "warnings": messages.warnings}
     return Inference(record, covariance, estimate, coding)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(names)
