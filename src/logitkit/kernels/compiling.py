@@ -1,6 +1,7 @@
 """How a Python function becomes a compiled kernel that is cached on disk."""
 
 import sys
+import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import numba
 from numba.core import event
 
 from logitkit.arrays import Array
+from logitkit.errors import LogitkitWarning
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,7 +32,11 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # numba's cache watches only the kernel's own file, but names its entries after the function.
     function.__qualname__ += f"_{_source_digest(function.__module__):08x}"
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        _warn_of_no_cache()
+        return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 def subroutine(function: Function) -> Function:
@@ -67,6 +73,15 @@ def on_compile(notify: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    message = (
+        "No folder for compiled kernels can be written, so every run compiles them again. "
+        "Set NUMBA_CACHE_DIR to a writable folder."
+    )
+    warnings.warn(message, LogitkitWarning, stacklevel=1)
 
 
 @cache
