@@ -168,9 +168,9 @@ class Matrix:
     def take(self, rows: Integers, columns: Integers) -> Floats:
         """The given rows of the given ascending columns, and then a column of ones."""
         first = int(np.searchsorted(columns, self.dense_count))
-        result = np.ones((len(rows), len(columns) + 1))
+        own, result = columns[:first], np.ones((len(rows), len(columns) + 1))
         if self.dense is not None:
-            result[:, :first] = self.dense[rows][:, columns[:first]] - self._centre[columns[:first]]
+            result[:, :first] = self.dense.take(rows, 0).take(own, 1) - self._centre[own]
         if self.sparse is not None:
             result[:, first:-1] = self.as_csr()[rows][
                 :, columns[first:] - self.dense_count
@@ -204,7 +204,8 @@ class Matrix:
         centre = np.zeros(self.column_count)
         if self.dense is not None:
             a, b, c = (self.dense[rows[at]] for at in (len(rows) // 4, len(rows) // 2, -1))
-            centre[: self.dense_count] = np.clip(a, np.minimum(b, c), np.maximum(b, c))
+            low, high = np.minimum(b, c), np.maximum(b, c)
+            centre[: self.dense_count] = np.minimum(np.maximum(a, low), high)
         if self.sparse is not None:
             columns, values = self._full_columns_far_from_zero()
             centre[self.dense_count + columns] = values

@@ -25,6 +25,8 @@ class Penalty:
             raise InputError(f"l1_ratio must be from 0 to 1, not {self.l1_ratio!r}.")
         if self.factors is not None and not ((self.factors >= 0) & (self.factors < np.inf)).all():
             raise InputError("Every penalty factor must be a finite number, zero or more.")
+        if self.lower is None and self.upper is None:
+            return
         lower = -np.inf if self.lower is None else self.lower
         upper = np.inf if self.upper is None else self.upper
         wrong = np.flatnonzero(~np.array((lower <= upper) & (lower < np.inf) & (upper > -np.inf)))

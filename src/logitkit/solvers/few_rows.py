@@ -14,6 +14,7 @@ from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.smooth_model import SmoothModel
 
 INNER_STEPS = 100
+_FEWEST_PASSES = 15
 # The confirmation has only a loose bound to go by, so the start has to be much better than asked.
 _INNER_SHARE = 1e-5
 
@@ -21,23 +22,34 @@ _INNER_SHARE = 1e-5
 class FewRows(QuasiNewton):
     """Products of rows lose digits on unscaled columns. The confirming run then does the rest."""
 
-    def __init__(self, penalty: Penalty) -> None:
+    def __init__(self, penalty: Penalty, price: float) -> None:
+        """`price` is what the row space costs, in passes. It is bought once as many are spent."""
         super().__init__(SmoothModel())
         self._penalty, self._inner = penalty, QuasiNewton(SmoothModel())
+        self._unpaid = price - _FEWEST_PASSES
         self._space: RowSpace | None = None
         self._last: Floats | None = None
 
     def iterates(
         self, objective: Objective, start: Floats, tol: float
     ) -> Iterator[tuple[Point, float]]:
+        if self._unpaid > 0 or objective.has_free_columns:
+            for point, height in super().iterates(objective, start, tol):
+                yield point, height
+                start, self._unpaid = point.parameters, self._unpaid - 1
+                if self._unpaid <= 0 and not objective.has_free_columns:
+                    break
+            else:
+                return
+        yield from super().iterates(objective, self._solve_small(objective, start, tol), tol)
+
+    def _solve_small(self, objective: Objective, start: Floats, tol: float) -> Floats:
         dataset = objective.dataset
         assert isinstance(dataset, MemoryDataset)
-        if objective.has_free_columns:
-            return super().iterates(objective, start, tol)
         unit = self._penalty.objective(dataset, 1.0, objective.fit_intercept).ridge[:-1, 0]
         space = self._space = self._space or RowSpace(dataset, unit)
         if not space.is_usable:
-            return super().iterates(objective, start, tol)
+            return start
         C = float(unit[0] / objective.ridge[0, 0])
         small = Penalty().objective(space.dataset, C, objective.fit_intercept)
         if self._last is None:
@@ -47,4 +59,4 @@ class FewRows(QuasiNewton):
             self._last = point.parameters
             if height <= aim * point.value:
                 break
-        return super().iterates(objective, space.expand(self._last), tol)
+        return space.expand(self._last)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from logitkit.kernels.threads import serial_blas
 from logitkit.problem.coordinates import Coordinates
 from logitkit.problem.objective import Objective
 from logitkit.problem.penalty import Penalty
-from logitkit.solvers.choice import choose_solver, suits_screening
+from logitkit.solvers.choice import choose_shortcut, choose_solver
 from logitkit.solvers.memory import refuse_oversized
-from logitkit.solvers.screening import Screening
+from logitkit.solvers.protocol import Attempt, Shortcut
 from logitkit.solvers.settings import SolverSettings
 
 # Sums of doubles cannot show a smaller relative change.
@@ -66,7 +67,15 @@ class Fitter:
         self._tol = max(min(settings.tol, settings.aim), _TIGHTEST_TOL)
         given = settings.max_iter
         self._max_iter = self._solver.default_max_iter if given is None else given
-        self._screening: Screening | None = None
+        self._shortcut: Shortcut | None = None
+        self._shortcut_start: Floats | None = None
+        # Made now, and not on whichever thread solves first: folds share what the first one makes.
+        if (shortcut := choose_shortcut(settings, penalty, dataset)) is not None:
+            assert isinstance(dataset, MemoryDataset)
+            unit, known = self._objective(1.0), self._parameters
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._shortcut = shortcut(unit, dataset, self._tol, self._max_iter)
+            self._shortcut_start = unit.admissible(self._base_rates() if known is None else known)
 
     def solve(self, C: float) -> Solution:
         [solution] = self.path([C])
@@ -77,18 +86,12 @@ class Fitter:
         for C in Cs:
             if not C > 0:
                 raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
-        screened = [C for C in Cs if math.inf > C]
-        if not suits_screening(self._settings, self._penalty, self._dataset):
-            screened = []
-        shortcuts = self._screen(screened)
+        attempts = self._attempts([C for C in Cs if math.inf > C])
         for C in Cs:
             # Trial steps may overflow; the line search then shortens them.
             with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
-                history, gap, advice = (
-                    next(shortcuts) if screened and math.inf > C else ([], 1.0, None)
-                )
-                if not history or gap > self._tol:
-                    history, gap, advice = self._iterate(C, history[:-1])
+                attempt = next(attempts) if self._shortcut and math.inf > C else None
+                history, gap, advice = self._finish(C, attempt)
                 assert self._parameters is not None
                 coefficients = self._coordinates.coefficients(self._parameters)
             yield Solution(
@@ -103,28 +106,21 @@ class Fitter:
                 advice=advice,
             )
 
-    def _screen(self, Cs: Sequence[float]) -> Iterator[tuple[list[float], float, None]]:
-        """Coordinate descent's history and gap at each C. At a gap of 1, the solver takes over."""
-        start = None
-        if self._screening is None:
-            assert isinstance(self._dataset, MemoryDataset)
-            unit = self._objective(1.0)
-            self._screening = Screening(unit, self._dataset, self._tol, self._max_iter)
-            start = unit.admissible(
-                self._base_rates() if self._parameters is None else self._parameters
-            )
-        for C, (parameters, fit) in zip(Cs, self._screening.path(start, Cs), strict=True):
-            history, height = fit.history, math.inf if fit.is_stuck else fit.height
-            if parameters.shape[1] > 1:
-                objective, unlevelled = self._objective(C), parameters
-                parameters = objective.admissible(unlevelled)
-                saved = objective.penalty(unlevelled) - objective.penalty(parameters)
-                history[-1], height = history[-1] - saved, height + saved
-            self._parameters = parameters
-            is_sound = height <= self._tol * history[-1] and history[-1] > self._vanished()
-            for iteration, value in enumerate(history[: len(history) - (not is_sound)]):
-                self._tell(iteration, value, 1 - (history[-1] - min(height, history[-1])) / value)
-            yield history, height / history[-1] if is_sound else 1.0, None
+    def _attempts(self, Cs: Sequence[float]) -> Iterator[Attempt]:
+        assert self._shortcut is not None
+        start, self._shortcut_start = self._shortcut_start, None
+        yield from self._shortcut.path(start, Cs)
+
+    def _finish(self, C: float, attempt: Attempt | None) -> tuple[list[float], float, str | None]:
+        """The history, the relative gap and any advice."""
+        if attempt is None:
+            return self._iterate(C, [])
+        self._parameters, history, height = attempt
+        last = history[-1]
+        is_done = height <= self._tol * last and last > self._vanished
+        for iteration, value in enumerate(history if is_done else history[:-1]):
+            self._tell(iteration, value, min((value - last + height) / value, 1.0))
+        return (history, height / last, None) if is_done else self._iterate(C, history[:-1])
 
     def _iterate(self, C: float, history: list[float]) -> tuple[list[float], float, str | None]:
         objective, start = self._objective(C), self._parameters
@@ -138,7 +134,7 @@ class Fitter:
             gap = min(height / point.value, 1.0) if point.value else 0.0
             history.append(point.value)
             self._tell(len(history) - 1, point.value, gap)
-            if point.value < self._vanished() and objective.has_free_columns:
+            if point.value < self._vanished and objective.has_free_columns:
                 return history, 1.0, _SEPARATED
             if gap <= self._tol:
                 return history, gap, None
@@ -164,6 +160,7 @@ class Fitter:
         if self._settings.on_iteration is not None:
             self._settings.on_iteration(iteration, value, gap)
 
+    @cached_property
     def _vanished(self) -> float:
         """An objective below which the classes count as separated."""
         totals = self._dataset.class_totals

@@ -4,6 +4,7 @@ Costs are rough nanoseconds on one core. Only their ratios matter, and they depe
 density alone, so the same data takes the same steps on a fast machine and a slow one.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -85,11 +86,19 @@ def choose_plan(
     return Plan(0, 0, False, True, False, pass_cost(dataset))
 
 
-def suits_row_space(dataset: Dataset) -> bool:
-    """Whether the rows' products, and Newton's method on those, cost less than passes would."""
+def secant_memory(dataset: Dataset) -> int:
+    """How many steps to learn from: more where a pass costs much more than a vector does."""
+    numbers = dataset.column_count * _width(dataset)
+    most = min(30, dataset.spare_bytes / (160 * numbers))
+    return int(max(6, min(pass_cost(dataset) / (8 * numbers), most)))
+
+
+def row_space_price(dataset: Dataset) -> float:
+    """In passes: the rows' products with each other. Infinite unless the data is wide and dense."""
     rows, columns = dataset.row_count, dataset.column_count
-    cost = rows**2 * (columns / 40 + rows * _width(dataset) / 4)
-    return columns == dataset.dense_count >= 2 * rows + 100 and cost < 2 * first_budget(dataset)
+    if columns > dataset.dense_count or columns < 2 * rows + 100 or rows**2 > _MOST_ENTRIES:
+        return math.inf
+    return rows**2 * (columns + 4 * rows) / 30 / pass_cost(dataset)
 
 
 def sample_size(dataset: Dataset) -> int | None:

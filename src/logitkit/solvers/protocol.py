@@ -1,7 +1,7 @@
 """What the driver asks of a solver."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
@@ -24,3 +24,18 @@ class Solver(Protocol):
 
     def cure(self) -> str | None:
         """What went wrong in the last run and what to change, unless it only needs more time."""
+
+
+class Attempt(NamedTuple):
+    parameters: Floats
+    # The objective at the start and after each iteration.
+    history: list[float]
+    # The estimated height above the minimum.
+    height: float
+
+
+class Shortcut(Protocol):
+    """A quicker way for some problems in memory. Where it falls short, the solver takes over."""
+
+    def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt]:
+        """An attempt at each finite C. Without `start`, it goes on from the last call."""

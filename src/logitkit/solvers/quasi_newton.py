@@ -46,7 +46,6 @@ class QuasiNewton:
         run = self._run
         if (
             run is not None
-            and objective.lasso is not None
             and start is run.point.parameters
             and objective.dataset is run.objective.dataset
         ):

@@ -5,6 +5,7 @@ method. Where it is dear, the run starts with less of it and buys more as the pa
 """
 
 import math
+from dataclasses import replace
 
 from logitkit.problem.objective import Objective, Point
 from logitkit.solvers.line_search import backtrack
@@ -12,13 +13,13 @@ from logitkit.solvers.model import Model
 from logitkit.solvers.plan import UNNOTICED_COST, Plan, first_budget, pass_cost
 
 # The quadratic model understates the gap, by a factor of two on nearly separable data.
-_SAFETY = 4.0
+SAFETY = 4.0
 # A relative change in the loss that changes the rows' curvature enough to matter.
 _REAL_MOVE = 0.02
 # The share of the gap that a step leaves when the Hessian is good.
 _GOOD_RATE = 0.05
 _ROUNDING = 1e-15
-# How many times too high the model's bound on the gap is, at least, on ordinary problems.
+# How many times too high the model's bound on the gap is, at least, on problems that take few steps.
 _LOOSENESS = 30
 
 
@@ -35,19 +36,18 @@ class Run:
         self._fewest_rows = 0
         if model.plan is not None:
             self._budget = max(self._budget, model.plan.cost)
-        self._begin(objective, point, tol)
         assert point.moments is not None
-        kept = model.plan
-        if kept is None or kept.has_tail or model.drift(objective, point.moments, True) > 2:
-            model.build(objective, point, self._plan)
-            self._bought = self._plan.cost
-        model.forget()
-        self._built_loss = point.loss
+        self._built_loss, self._moments = point.loss, point.moments
+        self._begin(objective, point, tol)
+        self._refresh()
         self._aim()
 
     def retarget(self, objective: Objective, tol: float) -> None:
-        """Go on at another penalty, with no pass. The model must be of the loss alone."""
+        """Go on at another penalty, with no pass."""
         self._begin(objective, objective.reweigh(self.point, self.objective), tol)
+        # The lasso's model is of the loss alone, and serves as it is.
+        if objective.lasso is None:
+            self._refresh()
         self._aim()
 
     def step(self) -> bool:
@@ -82,11 +82,12 @@ class Run:
         if self._built.exact and self._estimate() <= enough and self._is_outdated():
             self.rebuild()
         estimate = self._estimate()
-        if not self._built.exact and _SAFETY * self._promised <= enough:
+        if not self._built.exact and SAFETY * self._promised <= enough:
             # A plateau fools the estimate but not the bound. The bound can be loose by any
             # factor, though, so it only makes us wait for a much smaller estimate.
             bound = self.model.bound(self.objective, self.point)
-            estimate = min(max(estimate, min(bound / _LOOSENESS, 1e3 * estimate)), bound)
+            looseness = min(_LOOSENESS, 1 + _LOOSENESS**2 / len(self._values))
+            estimate = min(max(estimate, min(bound / looseness, 1e3 * estimate)), bound)
         return min(estimate, self.point.value)
 
     def rebuild(self) -> None:
@@ -116,10 +117,20 @@ class Run:
         self._values, self._built_at, self._bought = [point.value], 0, 0.0
         self._choose()
 
+    def _refresh(self) -> None:
+        """Build the model, unless the one that there is still fits."""
+        kept, objective, moments = self.model.plan, self.objective, self._moments
+        if kept is None or kept.has_tail or self.model.drift(objective, moments, True) > 2:
+            self.model.build(objective, replace(self.point, moments=moments), self._plan)
+            self._bought, self._built_loss = self._plan.cost, self.point.loss
+        self.model.forget()
+
     def _choose(self) -> None:
         self._plan = self.model.choose(self.objective, self.point, self._budget, self._fewest_rows)
 
     def _aim(self) -> None:
+        if self.point.moments is not None:
+            self._moments = self.point.moments
         self._direction, self._slope, self._promised = self.model.aim(self.objective, self.point)
 
     def _search(self, with_moments: bool) -> Point | None:
@@ -138,7 +149,7 @@ class Run:
         return float((self._promised / (gained + self._promised + 1e-300)) ** (1 / max(span, 1)))
 
     def _estimate(self) -> float:
-        values, modelled = self._values, _SAFETY * self._promised
+        values, modelled = self._values, SAFETY * self._promised
         exact = self._built.exact
         if exact and (not self._steps() or self._rate() < 3 * _GOOD_RATE):
             return modelled
@@ -168,14 +179,14 @@ class Run:
         steps, price = self._steps(), self._plan.cost / self._unit
         if not steps or not self._promised > 0:
             return False
-        if self._plan.cost < UNNOTICED_COST:
+        if self._plan.cost < UNNOTICED_COST and (self.has_moved() or self._rate() > _GOOD_RATE):
             return True
         if steps >= price + 2:
             return self._plan.exact or self.has_moved() or self._plan != self._built
         # Curvature changes most at first, so the last Hessian has to earn part of its price.
         if steps < price / 3 or not self._plan.exact:
             return False
-        to_go = math.log(self._tol * self.point.value / (_SAFETY * self._promised))
+        to_go = math.log(self._tol * self.point.value / (SAFETY * self._promised))
         return to_go / math.log(min(self._rate(), 0.98)) - to_go / math.log(_GOOD_RATE) > price
 
     def _tail_is_due(self) -> bool:

@@ -14,6 +14,7 @@ from logitkit.data.columns import Columns
 from logitkit.data.dataset import MemoryDataset
 from logitkit.kernels.threads import in_parallel, limit_threads, thread_count
 from logitkit.problem.objective import Objective
+from logitkit.solvers.protocol import Attempt
 from logitkit.solvers.working_set import Descent, Fit, RowTerms, WorkingSet
 
 _MOST_AT_ONCE = 8
@@ -43,8 +44,7 @@ class Screening:
         # For each coefficient, the penalty strength below which it would leave zero.
         self._pulls = np.empty(0)
 
-    def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[tuple[Floats, Fit]]:
-        """Each C's parameters and state. Without `start`, it goes on from the last call."""
+    def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt]:
         if start is not None:
             self._begin(start)
         waiting = deque(1 / C for C in Cs)
@@ -60,7 +60,7 @@ class Screening:
             wanted = self._check(fits, before, is_crowded)
             while fits and fits[0].residuals is None:
                 self._solved.append(fits.pop(0))
-                yield self._parameters(self._solved[-1]), self._solved[-1]
+                yield self._attempt(self._solved[-1])
 
     def _solve(
         self, working: WorkingSet, fits: list[Fit], strengths: list[float], is_near: bool
@@ -177,9 +177,15 @@ class Screening:
         pulls *= self._scales
         return pulls.reshape(len(fits), -1)
 
-    def _parameters(self, fit: Fit) -> Floats:
+    def _attempt(self, fit: Fit) -> Attempt:
         result = np.zeros((self._shape[1] + 1, self._shape[0]))
         classes, columns = np.divmod(fit.places, self._shape[1])
         result[columns, classes] = fit.parameters[: len(columns)]
         result[-1] = fit.parameters[len(columns) :] + self._apart @ result[: len(self._apart)]
-        return result
+        height = math.inf if fit.is_stuck else fit.height
+        if result.shape[1] == 1:
+            return Attempt(result, fit.history, height)
+        # Sweeps barely move all classes together, so what that would gain is not in the height.
+        levelled = self._unit.admissible(result)
+        saved = fit.strength * (self._unit.penalty(result) - self._unit.penalty(levelled))
+        return Attempt(levelled, [*fit.history[:-1], fit.history[-1] - saved], height + saved)

@@ -11,8 +11,6 @@ from logitkit.arrays import Array, Floats
 from logitkit.problem.objective import Point
 from logitkit.solvers.preconditioner import Preconditioner
 
-MEMORY = 8
-
 
 class _Pair(NamedTuple):
     step: Array
@@ -23,9 +21,9 @@ class _Pair(NamedTuple):
 class Secants:
     """Recent steps, each with the change in gradient that it brought."""
 
-    def __init__(self, precision: type) -> None:
+    def __init__(self, precision: type, memory: int) -> None:
         self.precision = precision
-        self._pairs: deque[_Pair] = deque(maxlen=MEMORY)
+        self._pairs: deque[_Pair] = deque(maxlen=memory)
         self._dot, self._add_multiple = get_blas_funcs(("dot", "axpy"), dtype=precision)
 
     def record(self, before: Point, after: Point) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
 from logitkit.solvers.model import Aim
-from logitkit.solvers.plan import Plan, choose_plan
+from logitkit.solvers.plan import Plan, choose_plan, secant_memory
 from logitkit.solvers.preconditioner import Preconditioner, build_preconditioner
 from logitkit.solvers.secants import Secants
 
@@ -26,6 +26,7 @@ class SmoothModel:
         previous = None if self.plan is None else self._preconditioner
         built = build_preconditioner(objective, point, plan, np.arange(plan.head), previous)
         self._preconditioner, self.plan = built, plan
+        self._memory = secant_memory(objective.dataset)
         if previous is None or plan.exact or built.precision is not previous.precision:
             self.forget()
 
@@ -33,7 +34,7 @@ class SmoothModel:
         self._secants.record(before, after)
 
     def forget(self) -> None:
-        self._secants = Secants(self._preconditioner.precision)
+        self._secants = Secants(self._preconditioner.precision, self._memory)
 
     def aim(self, objective: Objective, point: Point) -> Aim:
         direction = self._secants.direction(point.gradient, self._preconditioner)
