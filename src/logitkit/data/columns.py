@@ -5,13 +5,15 @@ from copy import copy
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from logitkit.arrays import Floats, Integers
+from logitkit.arrays import Floats, Integers, Sparse
 from logitkit.data.matrix import Matrix
 from logitkit.kernels.columns import ROW_BLOCK, Store
 from logitkit.kernels.compiling import read_only
 from logitkit.kernels.sparse import SparseParts
-from logitkit.kernels.threads import even_ranges, in_parallel
+from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
+from logitkit.kernels.transposing import count_entries, place_entries
 
 _BAND_NUMBERS = 1 << 18
 
@@ -32,9 +34,7 @@ class Columns:
         self._matrix.original = None
         parts: SparseParts = np.empty(0), np.empty(0, np.uint32), np.zeros(1, np.uint32)
         if sparse is not None:
-            by_column = matrix.as_csr().tocsc().astype(np.float64, copy=False)
-            by_column.sum_duplicates()
-            self._transposed = Matrix(sparse=by_column.T)
+            self._transposed = Matrix(sparse=_transpose(sparse, matrix))
             assert self._transposed.sparse is not None
             parts = self._transposed.sparse
         # The pages of columns that are never wanted are never touched, and so take no memory.
@@ -86,3 +86,21 @@ class Columns:
         target[:, self._row_count :] = 0.0
         self._slots[columns] = first + np.arange(len(columns))
         self._is_copied[columns], self._copied_count = True, first + len(columns)
+
+
+def _transpose(sparse: SparseParts, matrix: Matrix) -> Sparse:
+    shape, size = (matrix.column_count - matrix.dense_count, matrix.row_count), matrix.stored_count
+    kind = np.int32 if max(size, *shape) < 2**31 else np.int64
+    runs = even_ranges(matrix.row_count, thread_count(size))
+    counts = np.zeros((len(runs), shape[0]), kind)
+    in_parallel(lambda at: count_entries(sparse, *runs[at], counts[at]), range(len(runs)))
+    starts = np.append(kind(0), counts.sum(axis=0).cumsum(dtype=kind))
+    places = starts[:-1] + counts.cumsum(axis=0, dtype=kind) - counts
+    values, rows = np.empty(size), np.empty(size, kind)
+    in_parallel(
+        lambda at: place_entries(sparse, *runs[at], places[at], values, rows), range(len(runs))
+    )
+    result = csr_array((values, rows, starts), shape)
+    # A column's curvature is wrong if a row stores it twice.
+    result.sum_duplicates()
+    return result

@@ -91,7 +91,8 @@ class Objective:
         if parameters.shape[1] == 1:
             return parameters
         if self.lasso is None:
-            return parameters - parameters.mean(axis=1, keepdims=True)
+            centred: Floats = parameters - parameters.mean(axis=1, keepdims=True)
+            return centred
         used, result = np.flatnonzero(parameters.any(axis=1)), parameters.copy()
         bounds = self.bounds and (self.bounds[0][used], self.bounds[1][used])
         result[used] = levelled(parameters[used], self.ridge[used], self.lasso[used], bounds)

@@ -86,11 +86,11 @@ class Fitter:
         for C in Cs:
             if not C > 0:
                 raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
-        attempts = self._attempts([C for C in Cs if math.inf > C])
+        attempts = self._attempts(list(filter(math.isfinite, Cs)))
         for C in Cs:
             # Trial steps may overflow; the line search then shortens them.
             with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
-                attempt = next(attempts) if self._shortcut and math.inf > C else None
+                attempt = next(attempts) if self._shortcut and math.isfinite(C) else None
                 history, gap, advice = self._finish(C, attempt)
                 assert self._parameters is not None
                 coefficients = self._coordinates.coefficients(self._parameters)
@@ -119,7 +119,9 @@ class Fitter:
         last = history[-1]
         is_done = height <= self._tol * last and last > self._vanished
         for iteration, value in enumerate(history if is_done else history[:-1]):
-            self._tell(iteration, value, min((value - last + height) / value, 1.0))
+            self._tell(
+                iteration, value, min((value - last + height) / value, 1.0) if value else 0.0
+            )
         return (history, height / last, None) if is_done else self._iterate(C, history[:-1])
 
     def _iterate(self, C: float, history: list[float]) -> tuple[list[float], float, str | None]:

@@ -19,7 +19,7 @@ _REAL_MOVE = 0.02
 # The share of the gap that a step leaves when the Hessian is good.
 _GOOD_RATE = 0.05
 _ROUNDING = 1e-15
-# How many times too high the model's bound on the gap is, at least, on problems that take few steps.
+# How many times too high the model's bound on the gap is, at least, on a problem of few steps.
 _LOOSENESS = 30
 
 
