@@ -9,6 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from logitkit.errors import InputError
 from logitkit.plots.canvas import AS_TEXT, prepare
+from logitkit.plots.names import shortened
 
 Term = Mapping[str, Any]
 
@@ -53,13 +54,7 @@ def draw_forest(terms: Sequence[Term], ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(4) if decades < 0.7 else locator)
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.8g}"))
-    ax.set_yticks(places, [_short(term["term"]) for term in terms], **AS_TEXT)
+    ax.set_yticks(places, [shortened(term["term"], _LONGEST_NAME) for term in terms], **AS_TEXT)
     ax.set_ylim(len(terms) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     return ax
-
-
-def _short(name: str) -> str:
-    """Its middle goes, since the end tells a column's levels apart."""
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
