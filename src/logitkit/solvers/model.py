@@ -20,6 +20,9 @@ class Aim(NamedTuple):
 class Model(Protocol):
     """An approximate Hessian, corrected by the steps taken since it was built."""
 
+    # Whether damping may hide a direction in which there is much to gain.
+    is_blurred: bool
+
     @property
     def plan(self) -> Plan | None:
         """What was last built, if anything."""

@@ -14,6 +14,8 @@ from logitkit.solvers.plan import Plan
 
 # With a unit diagonal, a pivot under this is lost in the rounding of a float32 product.
 _SINGLE_PRECISION_PIVOT = 1e-4
+# A floor this far under every column's curvature keeps none moving, and is left out.
+_IDLE_FLOOR = 1e-7
 _FEWEST_SINGLE_PRECISION_COLUMNS = 32
 _FEWEST_SINGLE_PRECISION_PARAMETERS = 20_000
 
@@ -36,6 +38,8 @@ class Preconditioner:
     # The Hessian's diagonal when this was built, by which to tell that it has gone stale.
     diagonal: Floats
     needs_doubles: bool
+    # Whether the floor outweighs the curvature that tells some nearly equal columns apart.
+    is_blurred: bool = False
 
     @property
     def precision(self) -> type:
@@ -92,6 +96,9 @@ def build_preconditioner(
         diagonal = previous.diagonal
     else:
         diagonal = point.moments[1] + objective.ridge
+    share = float((floor * reciprocal(diagonal))[head].max()) if plan.exact else 0.0
+    if plan.exact and share < _IDLE_FLOOR:
+        floor, share = np.zeros_like(floor), 0.0
     if plan.has_tail:
         assert point.moments is not None
         tail = _tail(objective, point.moments, floor, head)
@@ -121,9 +128,9 @@ def build_preconditioner(
         needs_doubles = not all(each.smallest_pivot > _SINGLE_PRECISION_PIVOT for each in factors)
     if needs_doubles:
         factors, own_diagonal = factorise(np.float64)
-    return Preconditioner(
-        plan, head, factors, tail, diagonal if tail else own_diagonal, needs_doubles
-    )
+    is_blurred = factors[0].smallest_pivot < 10 * min(share, _SINGLE_PRECISION_PIVOT)
+    diagonal = diagonal if tail else own_diagonal
+    return Preconditioner(plan, head, factors, tail, diagonal, needs_doubles, is_blurred)
 
 
 def _tail(objective: Objective, moments: Floats, floor: Floats, head: Integers) -> Tail:

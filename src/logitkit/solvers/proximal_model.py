@@ -23,6 +23,8 @@ _MEMORY = 6
 
 class ProximalModel:
     _built: Preconditioner
+    # Along a flat direction the lasso has a slope, which damping does not hide.
+    is_blurred = False
 
     def __init__(self) -> None:
         self.plan: Plan | None = None

@@ -166,6 +166,8 @@ class Run:
         A column that separates a few rows loses nearly all its curvature, and an old Hessian
         hides how much is still to be gained there.
         """
+        if self.model.is_blurred:
+            return True
         if not self.has_moved() and (not self._steps() or self._rate() < 3 * _GOOD_RATE):
             return False
         if self._plan.cost < max(5 * self._unit, 5 * UNNOTICED_COST):

@@ -18,6 +18,7 @@ class SmoothModel:
 
     def __init__(self) -> None:
         self.plan: Plan | None = None
+        self.is_blurred = False
 
     def choose(self, objective: Objective, point: Point, budget: float, fewest_rows: int) -> Plan:
         return choose_plan(objective.dataset, budget, fewest_rows)
@@ -25,7 +26,7 @@ class SmoothModel:
     def build(self, objective: Objective, point: Point, plan: Plan) -> None:
         previous = None if self.plan is None else self._preconditioner
         built = build_preconditioner(objective, point, plan, np.arange(plan.head), previous)
-        self._preconditioner, self.plan = built, plan
+        self._preconditioner, self.plan, self.is_blurred = built, plan, built.is_blurred
         self._memory = secant_memory(objective.dataset)
         if previous is None or plan.exact or built.precision is not previous.precision:
             self.forget()

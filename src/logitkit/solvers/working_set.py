@@ -21,6 +21,8 @@ _TRIALS = 20
 # How many times a sweep's gain is taken to be still to come, until more has been seen.
 _LEAST_SLOWNESS = 0.4
 _SAFETY = 3.0
+# Where a free column separates some rows, their loss is 5.4 times what a quadratic sees of it.
+_TAIL_FACTOR = 6.0
 
 
 class RowTerms:
@@ -134,7 +136,8 @@ class Descent:
                 fit.is_stuck = True
                 break
             fit.is_stuck = left == math.inf
-            fit.height = left + kernels.model_error(terms, moves, actual, self._scratch)
+            error = kernels.model_error(terms, moves, actual, self._scratch)
+            fit.height = left + _TAIL_FACTOR * error
             fit.height += gained * (trial > 0)
             parameters, terms, value = target, actual, lower
             scores += moves
