@@ -1,0 +1,54 @@
+"""Problems on which a solver can take a plateau for the minimum."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from logitkit import LogisticRegression
+from tests.engine.problems import Problem, labelled
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("seed", range(6))
+def test_without_a_penalty_a_nearly_repeated_column_counts_like_its_difference(seed, classes):
+    random = np.random.default_rng(seed)
+    apart = random.normal(size=(400, 4))
+    y = (
+        apart[:, -classes:] * [0.5, 0.5, 0.3][-classes:] + random.gumbel(size=(400, classes))
+    ).argmax(1)
+    close = apart.copy()
+    close[:, -1] = apart[:, 0] + 1e-5 * apart[:, -1]
+    easy, hard = (LogisticRegression(C=np.inf).fit(X, y).history_[-1] for X in (apart, close))
+    assert hard == pytest.approx(easy, rel=1e-6)
+
+
+def test_a_free_column_that_separates_some_rows_of_a_wide_lasso():
+    X, y = labelled(100, 150)
+    X[:, 0] = (y == 1) & (np.arange(100) < 30)
+    options = {"C": 0.02, "l1_ratio": 1.0, "penalty_factor": np.arange(150) > 0}
+    fit = LogisticRegression(**options).fit(X, y)
+    # In the limit, the separated rows cost nothing.
+    rest = X[:, 0] == 0
+    limit = LogisticRegression(C=0.02, l1_ratio=1.0, tol=1e-10).fit(X[rest, 1:], y[rest])
+    assert fit.history_[-1] == pytest.approx(limit.history_[-1], rel=1e-6)
+
+
+@pytest.mark.parametrize("rows", [200, 20_000], ids=["one kernel", "passes"])
+def test_small_and_large_ridge_fits_with_weights_and_offsets_are_optimal(rows):
+    X, y = labelled(rows, 14)
+    random = np.random.default_rng(0)
+    problem = Problem(X, y, {"C": 0.3}, random.integers(0, 3, rows) * 1.0, random.normal(size=rows))
+    fit = LogisticRegression(C=0.3, tol=1e-12).fit(X, y, problem.weights, problem.offsets)
+    assert problem.violation(fit.coef_, fit.intercept_) < 1e-4
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_row_space_gives_the_fit_of_the_columns(classes):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(40, 400)) * 10 ** random.uniform(-1, 1, 400)
+    X[1], y = X[0], np.arange(40) % classes
+    options = {"C": 0.1, "penalty_factor": random.uniform(0.5, 2, 400), "tol": 1e-10}
+    dense, stored = (
+        LogisticRegression(**options).fit(each, y) for each in (X, sparse.csr_array(X))
+    )
+    np.testing.assert_allclose(dense.predict_proba(X), stored.predict_proba(X), atol=1e-4)
