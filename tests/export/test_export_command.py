@@ -92,5 +92,5 @@ def test_a_terminal_gets_neither_binary_nor_control_characters(run, monkeypatch)
 
 def test_without_the_onnx_package(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    assert "logitkit[onnx]" in run("--to", "onnx", status=1)
+    assert "pip install onnx" in run("--to", "onnx", status=1)
     assert run("--to", "sql").startswith(b"SELECT")

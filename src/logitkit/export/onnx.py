@@ -24,7 +24,7 @@ def to_onnx(model: Model) -> bytes:
             f"{_MOST_COEFFICIENTS:,}. Fit on fewer columns or classes."
         )
     if find_spec("onnx") is None:
-        raise InputError("Export to ONNX needs the onnx package: pip install 'logitkit[onnx]'")
+        raise InputError("Export to ONNX needs the onnx package: pip install onnx")
     from logitkit.export.onnx_model import serialise
 
     return serialise(parts)

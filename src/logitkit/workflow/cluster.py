@@ -28,7 +28,9 @@ def connected(cluster: Any, scratch: Path | None) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise InputError("--cluster needs Dask: pip install 'logitkit[dask]'.") from None
+        raise InputError(
+            "--cluster needs Dask: pip install 'dask[array,dataframe,distributed]'"
+        ) from None
     if isinstance(cluster, distributed.Client):
         yield cluster
         return
