@@ -89,13 +89,13 @@ class Matrix:
 
     def gram(
         self, rows: Integers, weights: Floats, columns: Integers, precision: DTypeLike
-    ) -> Floats:
+    ) -> Array:
         """Z' diag(weights) Z, where Z is the given ascending columns and then a column of ones."""
         dense_columns = columns[: np.searchsorted(columns, self.dense_count)]
         first, size = len(dense_columns), len(columns)
-        height = max(_GRAM_TILE_NUMBERS // (first + 1), 2 * first)
+        height = max(_GRAM_TILE_NUMBERS // (first + 1), first)
         tiles = np.empty((min(height, len(rows)), first + 1), precision)
-        products = np.zeros((first + 1, first + 1))
+        products, part = (np.zeros((first + 1, first + 1), precision) for _ in range(2))
         if first < size:
             assert self.sparse is not None
             places = np.full(self.column_count - self.dense_count, -1, np.int32)
@@ -110,7 +110,7 @@ class Matrix:
                 tile[:, 0] = roots
             else:
                 gram.fill_scaled_rows(self.dense, self._centre, dense_columns, some, roots, tile)
-            products += tile.T @ tile
+            products += np.matmul(tile.T, tile, out=part)
             if first < size:
                 assert self.sparse is not None
                 gram.add_sparse_gram(self.sparse, places, some, roots, tile, *scratch, half, cross)

@@ -41,7 +41,9 @@ class HessianSums:
     def __call__(self, block: Block) -> tuple[Floats]:
         width, size = self.parameters.shape[1], len(self.columns) + 1
         pairs = class_pairs(width, self.coupled)
-        sums = np.zeros((len(pairs), size, size))
+        # Sparse columns are always multiplied as doubles.
+        is_dense = not len(self.columns) or self.columns[-1] < block.matrix.dense_count
+        sums = np.zeros((len(pairs), size, size), self.precision if is_dense else np.float64)
         for piece in block.pieces(max(_PIECE_NUMBERS // width, 16 * size)):
             rows = listed(piece.rows)
             chances = probabilities(piece.scores(self.parameters[:-1].T, self.parameters[-1]))
@@ -93,7 +95,7 @@ def hessian(
         HessianSums(parameters, columns, coupled, precision, sampling, dataset.row_count)
     )
     if not coupled or width == 1:
-        return sums
+        return sums.astype(np.float64, copy=False)
     # A class's curvature is the sum of its terms with the others. Built that way, the matrix is
     # positive semi-definite however the rows were sampled, and needs no 1 - p.
     whole = np.zeros((width, size, width, size))
