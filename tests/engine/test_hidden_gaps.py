@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from benchmarks.generated import one_hot
 from logitkit import LogisticRegression
 from tests.engine.problems import Problem, labelled
 
@@ -52,3 +53,9 @@ def test_the_row_space_gives_the_fit_of_the_columns(classes):
         LogisticRegression(**options).fit(each, y) for each in (X, sparse.csr_array(X))
     )
     np.testing.assert_allclose(dense.predict_proba(X), stored.predict_proba(X), atol=1e-4)
+
+
+def test_one_hot_columns_whose_sums_only_the_ridge_tells_apart():
+    X, y = one_hot(200_000, 25)
+    default, tight = (LogisticRegression(tol=tol).fit(X, y).history_[-1] for tol in (1e-6, 1e-8))
+    assert default <= tight * (1 + 1e-6)

@@ -93,7 +93,7 @@ class Matrix:
         """Z' diag(weights) Z, where Z is the given ascending columns and then a column of ones."""
         dense_columns = columns[: np.searchsorted(columns, self.dense_count)]
         first, size = len(dense_columns), len(columns)
-        height = max(_GRAM_TILE_NUMBERS // (first + 1), first)
+        height = max(_GRAM_TILE_NUMBERS // (first + 1), first // 2)
         tiles = np.empty((min(height, len(rows)), first + 1), precision)
         products, part = (np.zeros((first + 1, first + 1), precision) for _ in range(2))
         if first < size:

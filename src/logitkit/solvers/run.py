@@ -19,8 +19,6 @@ _REAL_MOVE = 0.02
 # The share of the gap that a step leaves when the Hessian is good.
 _GOOD_RATE = 0.05
 _ROUNDING = 1e-15
-# How many times too high the model's bound on the gap is, at least, on a problem of few steps.
-_LOOSENESS = 30
 
 
 class Run:
@@ -85,9 +83,7 @@ class Run:
         if not self._built.exact and SAFETY * self._promised <= enough:
             # A plateau fools the estimate but not the bound. The bound can be loose by any
             # factor, though, so it only makes us wait for a much smaller estimate.
-            bound = self.model.bound(self.objective, self.point)
-            looseness = min(_LOOSENESS, 1 + _LOOSENESS**2 / len(self._values))
-            estimate = min(max(estimate, min(bound / looseness, 1e3 * estimate)), bound)
+            estimate = min(self.model.bound(self.objective, self.point), 1e3 * estimate)
         return min(estimate, self.point.value)
 
     def rebuild(self) -> None:
