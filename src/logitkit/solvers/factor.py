@@ -20,9 +20,11 @@ class Factor:
         # Collinear columns make the matrix singular, and rounding can make it indefinite.
         for damping in _DAMPINGS:
             np.fill_diagonal(matrix, 1 + damping)
-            self._upper, failed = lapack.dpotrf(matrix.T, clean=False)
+            self._upper, failed = lapack.dpotrf(matrix.T, clean=False, overwrite_a=not keep)
             if not failed:
                 break
+            # LAPACK has spoilt one triangle at most.
+            matrix[...] = np.triu(matrix) + np.triu(matrix, 1).T
         pivots = self._upper.diagonal()
         self.smallest_pivot = pivots.min() ** 2 if damping == _DAMPINGS[0] else 0.0
 
