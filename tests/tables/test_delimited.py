@@ -167,7 +167,7 @@ def test_stray_quotation_marks_stay_text(read):
         (CLEAN + "50,Bath, Avon,no\n", "Row 5 of .* has 4 cells"),
         (CLEAN + '50,"Bath,no\n51,Ely,no\n', "quoted cell in row 5"),
         ("", "is empty"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
     ],
 )
