@@ -20,6 +20,11 @@ _UNWEIGHTED = read_only(np.empty(0))
 _NO_OFFSETS = read_only(np.empty((0, 1)))
 
 
+def score_width(class_count: int) -> int:
+    """How many scores a row has: the log odds for two classes, and one each for more."""
+    return 1 if class_count == 2 else class_count
+
+
 @dataclass(frozen=True)
 class Block:
     """Some rows of a matrix. The other arrays have an entry for every row of that matrix."""
@@ -101,7 +106,7 @@ class MemoryDataset:
         rows: Rows | None = None,
     ) -> None:
         self.matrix, self.class_count = matrix, class_count
-        self.width = 1 if class_count == 2 else class_count
+        self.width = score_width(class_count)
         if offsets is not None:
             offsets = _per_row(offsets, np.float64, matrix).reshape(matrix.row_count, self.width)
         self.block = Block(

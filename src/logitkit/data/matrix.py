@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from logitkit.arrays import Array, Floats, Integers, Sparse
 from logitkit.data.storage import dense_storage, sparse_storage
@@ -36,6 +36,11 @@ class Matrix:
         self._centre = np.zeros(self.dense_count)
         # The matrix that this one was shifted from, if any.
         self.original: Matrix | None = None
+
+    @classmethod
+    def of(cls, X: Array | Sparse) -> "Matrix":
+        """From one array, dense or sparse."""
+        return cls(sparse=X) if issparse(X) else cls(X)
 
     def split(self, rows: Rows, width: int) -> list[Rows]:
         """One run of rows for each thread that is worth waking."""

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from logitkit.arrays import Array, Booleans, Floats
-from logitkit.data.dataset import Block, Sums
+from logitkit.data.dataset import Block, Sums, score_width
 from logitkit.data.matrix import listed
 from logitkit.data.parts import Parts, add_items
 from logitkit.data.weights import weigh_classes
@@ -115,7 +115,7 @@ class PartitionedDataset:
         self._parts, self._facts, self._steps, self._centre = parts, facts, steps, facts.centre
         self.class_sizes, self.class_totals = facts.class_sizes, facts.class_totals
         self.row_count, self.class_count = int(facts.class_sizes.sum()), len(facts.class_sizes)
-        self.width = 1 if self.class_count == 2 else self.class_count
+        self.width = score_width(self.class_count)
         self.column_count, self.dense_count = len(facts.centre), facts.dense_count
         self.stored_per_row = facts.stored / self.row_count
         self.round_trip, self.spare_bytes = parts.round_trip, spare_bytes

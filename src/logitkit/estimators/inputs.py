@@ -31,7 +31,7 @@ def as_matrix(estimator: Any, X: Any, reset: bool) -> Matrix:
         X = validate_data(
             estimator, X, reset=reset, accept_sparse=["csr", "csc"], ensure_all_finite=False
         )
-    return Matrix(sparse=X) if sparse.issparse(X) else Matrix(X)
+    return Matrix.of(X)
 
 
 def as_dataset(

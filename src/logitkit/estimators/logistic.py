@@ -7,6 +7,7 @@ from sklearn.utils.metaestimators import available_if
 
 from logitkit.arrays import Array, Floats
 from logitkit.data.collections import is_dask
+from logitkit.data.dataset import score_width
 from logitkit.errors import InputError
 from logitkit.estimators.inputs import as_matrix
 from logitkit.estimators.linear import LinearClassifier
@@ -150,7 +151,7 @@ class LogisticRegression(LinearClassifier):
 
     def _last_fit(self, classes: Array) -> tuple[Floats, Floats] | None:
         """The last coefficients, if they describe the same columns and classes."""
-        width = 1 if len(classes) == 2 else len(classes)
+        width = score_width(len(classes))
         if np.shape(getattr(self, "coef_", ())) != (width, self.n_features_in_):
             return None
         return self._coefficients(), self.intercept_

@@ -9,12 +9,11 @@ from operator import add
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from logitkit.arrays import Array, Floats
 from logitkit.data.collections import current_client, delayed_parts, is_dask
-from logitkit.data.dataset import MemoryDataset
+from logitkit.data.dataset import MemoryDataset, score_width
 from logitkit.data.disk import Scratch
 from logitkit.data.matrix import Matrix
 from logitkit.data.partitioned import Facts, Part, PartitionedDataset
@@ -161,7 +160,7 @@ def _as_part(classes: Array, factors: Floats | None, chunk: tuple[Any, ...]) -> 
             X = check_array(X, accept_sparse=["csr", "csc"], ensure_all_finite=False)
             present, codes = encode_labels(y, count)
             weights = row_weights(sample_weight, count, is_part=True)
-            offsets = as_offsets(offset, count, 1 if len(classes) == 2 else len(classes))
+            offsets = as_offsets(offset, count, score_width(len(classes)))
         except ValueError as error:
             raise InputError(f"In {name}: {error}") from None
         labels = np.searchsorted(classes, present)[codes]
@@ -169,7 +168,7 @@ def _as_part(classes: Array, factors: Floats | None, chunk: tuple[Any, ...]) -> 
             weights = factors[labels] * (1.0 if weights is None else weights)
         rows = None if weights is None or weights.all() else np.flatnonzero(weights)
         if rows is None or len(rows):
-            matrix = Matrix(sparse=X) if sparse.issparse(X) else Matrix(X)
+            matrix = Matrix.of(X)
             whole = MemoryDataset(matrix, labels, len(classes), weights, offsets, rows)
             block = replace(whole.block, name=name)
     return Part(block, number), Facts.of(block, len(classes))

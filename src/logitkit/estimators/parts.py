@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from logitkit.arrays import Array
-from logitkit.data.dataset import MemoryDataset
+from logitkit.data.dataset import MemoryDataset, score_width
 from logitkit.data.matrix import Matrix
 from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
@@ -43,5 +43,5 @@ def as_part(
         weights = weigh_classes(labels, len(classes), weights, class_weights(class_weight, classes))
         if weights is not None and not weights.any():
             raise InputError("class_weight gives every row of this part the weight zero.")
-    offsets = as_offsets(offset, matrix.row_count, 1 if len(classes) == 2 else len(classes))
+    offsets = as_offsets(offset, matrix.row_count, score_width(len(classes)))
     return MemoryDataset(matrix, labels, len(classes), weights, offsets)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitkit.arrays import Floats, Integers
+from logitkit.data.dataset import score_width
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Layout:
 
     def parameters(self, theta: Floats) -> Floats:
         """In the engine's shape, where the softmax has a column for the reference class too."""
-        result = np.zeros((self.shape[1], 1 if self.class_count == 2 else self.class_count))
+        result = np.zeros((self.shape[1], score_width(self.class_count)))
         result[:, -self.shape[0] :] = self.places(theta).T
         return result
 

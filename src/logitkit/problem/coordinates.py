@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitkit.arrays import Floats
+from logitkit.data.dataset import score_width
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Coordinates:
         """The best parameters that use no column."""
         # A class can be absent from a fold. Its intercept is then very low, but finite.
         logs = np.log(np.where(class_totals > 0, class_totals, class_totals.sum() * 1e-12))
-        result = np.zeros((len(self.centre) + 1, 1 if len(logs) == 2 else len(logs)))
+        result = np.zeros((len(self.centre) + 1, score_width(len(logs))))
         if self.fit_intercept:
             result[-1] = logs[1] - logs[0] if len(logs) == 2 else logs - logs.mean()
         return result

@@ -1,6 +1,6 @@
 """Refuse a model that cannot fit in memory before any of it is allocated."""
 
-from logitkit.data.dataset import Dataset
+from logitkit.data.dataset import Dataset, score_width
 from logitkit.errors import InputError
 from logitkit.kernels.threads import thread_count
 
@@ -11,7 +11,7 @@ _HARMLESS_BYTES = 1 << 28
 
 
 def refuse_oversized(dataset: Dataset) -> None:
-    width = 1 if dataset.class_count == 2 else dataset.class_count
+    width = score_width(dataset.class_count)
     model_bytes = 8 * dataset.column_count * width
     if model_bytes * _SOLVER_ARRAYS < _HARMLESS_BYTES:
         return

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from logitkit.arrays import Integers
-from logitkit.data.dataset import Dataset
+from logitkit.data.dataset import Dataset, score_width
 
 # Too little to be worth saving.
 UNNOTICED_COST = 1e6
@@ -120,4 +120,4 @@ def _cost(dataset: Dataset, head: int, dense: int, coupled: bool, rows: int) -> 
 
 
 def _width(dataset: Dataset) -> int:
-    return 1 if dataset.class_count == 2 else dataset.class_count
+    return score_width(dataset.class_count)

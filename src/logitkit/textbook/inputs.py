@@ -22,7 +22,7 @@ def as_matrix(X: Any, name: str) -> Matrix:
     X = X if sparse.issparse(X) else as_numbers(X, name)
     if X.ndim != 2 or 0 in X.shape:
         raise InputError(f"{name} must have rows and columns, but its shape is {X.shape}.")
-    matrix = Matrix(sparse=X) if sparse.issparse(X) else Matrix(X)
+    matrix = Matrix.of(X)
     # One product is quicker than a look at every cell, and any NaN or infinity spoils it.
     if not np.isfinite(matrix.scores(np.zeros((1, X.shape[1])), np.zeros(1))).all():
         found = describe_non_finite(matrix, range(matrix.row_count))

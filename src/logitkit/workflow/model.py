@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from logitkit.arrays import Array, Floats
+from logitkit.data.dataset import score_width
 from logitkit.data.parts import in_order
 from logitkit.errors import InputError
 from logitkit.problem.loss import probabilities
@@ -291,7 +292,7 @@ def _restore(document: dict[str, Any]) -> Model:
     slopes, intercepts = document["coefficients"], document["intercepts"]
     class_count = len(schema.labels.names)
     # Kernels do not check bounds, so no shape is taken on trust.
-    shape = (1 if class_count == 2 else class_count, schema.encoder.term_count)
+    shape = (score_width(class_count), schema.encoder.term_count)
     for array, expected in ((slopes, shape), (intercepts, shape[:1])):
         if array.shape != expected or array.dtype != np.float64 or not np.isfinite(array).all():
             raise ValueError("the coefficients do not suit the columns and classes")

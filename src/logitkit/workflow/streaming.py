@@ -10,6 +10,7 @@ from operator import add
 from typing import Any
 
 from logitkit.arrays import Array
+from logitkit.data.dataset import score_width
 from logitkit.data.partitioned import (
     Facts,
     Part,
@@ -119,7 +120,7 @@ def fit_schema_in_chunks(
         del chunks
 
     request.progress("Surveying the columns", None)
-    width, budget = 1 if len(labels.names) == 2 else len(labels.names), backend.budget
+    width, budget = score_width(len(labels.names)), backend.budget
     encoder = survey.learn(chunks, partial(_labelled, labels), budget.room(width, plan.folds or 1))
     schema = Schema(encoder, labels, roles.weight, roles.offset)
     messages.include(look.messages + Messages(survey.notes))
