@@ -38,9 +38,12 @@ class Block:
     name: str = ""
 
     def loss_sums(self, parameters: Floats, planes: int) -> tuple[float, Floats]:
+        return self.matrix.loss_sums(self.rows, *self.per_row(), parameters, planes)
+
+    def per_row(self) -> tuple[Array, Floats, Floats]:
+        """Labels, weights and offsets as kernels take them."""
         weights = _UNWEIGHTED if self.weights is None else self.weights
-        offsets = _NO_OFFSETS if self.offsets is None else self.offsets
-        return self.matrix.loss_sums(self.rows, self.labels, weights, offsets, parameters, planes)
+        return self.labels, weights, _NO_OFFSETS if self.offsets is None else self.offsets
 
     def scores(self, coefficients: Floats, intercepts: Floats) -> Floats:
         scores = self.matrix.scores(coefficients, intercepts, self.rows)
@@ -181,12 +184,14 @@ class MemoryDataset:
             own = np.flatnonzero(labels == label)
             own = own[:: max(len(own) // fair_share, 1)]
             chosen = np.sort(np.append(chosen[labels[chosen] != label], own))
-        rows = self._row_numbers(chosen)
-        weights = np.ones(len(rows)) if self.block.weights is None else self.block.weights[rows]
-        found = np.bincount(labels[chosen], weights, self.class_count)
-        scaled = np.zeros(self.matrix.row_count)
-        scaled[rows] = weights * (self.class_totals / np.where(found, found, 1))[labels[chosen]]
-        return self._with(rows=rows, weights=scaled)
+        rows, labels, block = self._row_numbers(chosen), labels[chosen], self.block
+        weights = np.ones(len(rows)) if block.weights is None else block.weights[rows]
+        found = np.bincount(labels, weights, self.class_count)
+        weights *= (self.class_totals / np.where(found, found, 1))[labels]
+        offsets = None if block.offsets is None else block.offsets[rows]
+        return MemoryDataset(
+            self.matrix.copy_rows(rows), labels, self.class_count, weights, offsets
+        )
 
     @cached_property
     def class_sizes(self) -> Array:

@@ -105,7 +105,7 @@ class Matrix:
             assert self.sparse is not None
             places = np.full(self.column_count - self.dense_count, -1, np.int32)
             places[columns[first:] - self.dense_count] = np.arange(size - first)
-            longest = int(np.diff(self.sparse[2]).max())
+            longest = int(np.diff(self.sparse[2]).max()) + 1
             scratch = np.empty(longest, np.uint32), np.empty(longest)
             half, cross = np.zeros((size - first,) * 2), np.zeros((size - first, first + 1))
         for start in range(0, len(rows), height):
@@ -166,9 +166,9 @@ class Matrix:
 
     def row_sizes(self, rows: Integers, column_weights: Floats) -> Floats:
         """Each row's weighted sum of squares."""
-        sizes = np.empty(len(rows))
-        gram.fill_row_sizes(*self.parts(), rows, column_weights, sizes)
-        return sizes
+        padded, sizes = np.append(rows, [rows[-1]] * BLOCK), np.empty(len(rows) + BLOCK)
+        gram.fill_row_sizes(*self.parts(), padded, len(rows), column_weights, sizes)
+        return sizes[: len(rows)]
 
     def take(self, rows: Integers, columns: Integers) -> Floats:
         """The given rows of the given ascending columns, and then a column of ones."""
@@ -180,6 +180,15 @@ class Matrix:
             result[:, first:-1] = self.as_csr()[rows][
                 :, columns[first:] - self.dense_count
             ].toarray()
+        return result
+
+    def copy_rows(self, rows: Integers) -> "Matrix":
+        """These rows alone, measured from the same centre."""
+        result = Matrix(
+            None if self.dense is None else self.dense.take(rows, 0),
+            None if self.sparse is None else self.as_csr()[rows],
+        )
+        result._centre = self._centre
         return result
 
     def as_csr(self) -> Sparse:
@@ -232,19 +241,21 @@ class Matrix:
     def _full_columns_far_from_zero(self) -> tuple[Integers, Floats]:
         assert self.sparse is not None
         values, columns, starts = self.sparse
-        candidates, seen = columns[starts[0] : starts[1]], values[starts[0] : starts[1]]
+        seen: dict[int, float] = {}
         for row in range(0, self.row_count, self.row_count // 16 + 1):
             own = slice(starts[row], starts[row + 1])
-            candidates, here, there = np.intersect1d(candidates, columns[own], return_indices=True)
-            near = np.abs(values[own][there] - seen[here]) < 0.01 * np.abs(seen[here])
-            candidates, seen = candidates[near], seen[here][near]
-            if not len(candidates):
-                break
-        counts = np.zeros(self.column_count, np.int64)
-        if len(candidates):
-            gram.count_rows(self.sparse, counts, np.full(self.column_count, -1, np.int64))
+            stored = dict(zip(columns[own].tolist(), values[own].tolist(), strict=True))
+            seen = {
+                column: value
+                for column, value in (seen or stored).items()
+                if abs(stored.get(column, 0.0) - value) < 0.01 * abs(value)
+            }
+            if not seen:
+                return np.empty(0, np.int64), np.empty(0)
+        counts, candidates = np.zeros(self.column_count, np.int64), np.array(list(seen))
+        gram.count_rows(self.sparse, counts, np.full(self.column_count, -1, np.int64))
         full = counts[candidates] == self.row_count
-        return candidates[full].astype(np.int64), seen[full]
+        return candidates[full], np.array(list(seen.values()))[full]
 
     def parts(self) -> tuple[Array | None, Floats, tuple[Array, Array, Array] | None]:
         """The dense columns, their centre and the sparse columns, as kernels take them."""

@@ -69,7 +69,8 @@ def encode_labels(y: Any, row_count: int) -> tuple[Array, Integers]:
         if not np.isfinite([lowest, highest]).all():
             raise InputError("y contains NaN or infinity. Drop the rows that have no label.")
         is_highest = y == highest
-        if (
+        is_pair = y.dtype.kind != "f" and int(highest) - int(lowest) == 1
+        if is_pair or (
             lowest % 1 == highest % 1 == 0
             and lowest < highest
             and (is_highest | (y == lowest)).all()

@@ -9,9 +9,8 @@ from logitkit.arrays import Array, Floats
 from logitkit.inference.likelihood import Likelihood, Spot, Surface
 from logitkit.inference.sample import add_pieces, pieces
 from logitkit.kernels.compiling import read_only
-from logitkit.kernels.firth import HEIGHT, add_information, add_pull
+from logitkit.kernels.firth import HEIGHT, TERMS, add_information, add_pull
 from logitkit.kernels.threads import even_ranges, in_parallel, thread_count
-from logitkit.kernels.vectors import LANES
 
 
 def penalised(likelihood: Likelihood) -> Surface:
@@ -23,7 +22,7 @@ class _TwoClasses:
     def __init__(self, likelihood: Likelihood) -> None:
         sample, layout = likelihood.sample, likelihood.layout
         self._count, tiles = len(layout.free), -(-len(sample.labels) // HEIGHT)
-        size = -(-self._count // LANES) * LANES
+        size = -(-self._count // TERMS) * TERMS
         self._cells = np.zeros((tiles, size, HEIGHT))
 
         def fill(run: slice) -> None:

@@ -9,7 +9,7 @@ from logitkit.arrays import Floats
 from logitkit.kernels.compiling import subroutine
 
 # Added to the diagonal, relatively, since collinear columns make the matrix singular.
-_DAMPING = 1e-11
+DAMPING = 1e-11
 
 
 @subroutine
@@ -29,7 +29,7 @@ def factorise(matrix: Floats, count: int) -> None:
             by_a = a[0]
             for at in range(len(own)):
                 own[at] -= by_a * a[at]
-        pivot = math.sqrt(abs(own[0]) + _DAMPING * diagonal)
+        pivot = math.sqrt(abs(own[0]) + DAMPING * diagonal)
         scale = 1.0 / pivot
         for at in range(len(own)):
             own[at] *= scale

@@ -2,7 +2,7 @@
 
 A profile interval takes many passes over few rows, where NumPy's calls would cost more than the
 arithmetic. `cells` is (tiles, terms, HEIGHT): rows run along the lanes, terms are padded with
-zeros to a multiple of LANES, and the rows that fill the last tile have a weight of zero.
+zeros to a multiple of TERMS, and the rows that fill the last tile have a weight of zero.
 """
 
 import numpy as np
@@ -13,6 +13,8 @@ from logitkit.kernels.loss import loss_terms
 from logitkit.kernels.vectors import LANES, add, load, multiply, multiply_add, repeat, store, total
 
 HEIGHT = 128
+# Terms are multiplied this many at a time.
+TERMS = 4
 
 
 @kernel
@@ -32,7 +34,7 @@ def add_information(
     The information's lower triangle is added to the start of `sums`, the gradient to its last row.
     """
     size, loss = cells.shape[1], 0.0
-    space, scaled = np.empty((4, HEIGHT)), np.empty((LANES, HEIGHT))
+    space, scaled = np.empty((4, HEIGHT)), np.empty((TERMS, HEIGHT))
     scores, losses, residuals, curvatures = space[0], space[1], space[2], space[3]
     for at in range(first, last):
         tile, own_labels, own_weights = cells[at], labels[at], weights[at]
@@ -51,11 +53,11 @@ def add_information(
             skews[at, row] = curvatures[row] * (1.0 - 2.0 * chance)
         loss += tile_loss
         _add_products(tile, residuals, sums[size])
-        for term in range(0, size, LANES):
-            for place in range(0, LANES * HEIGHT, LANES):
+        for term in range(0, size, TERMS):
+            for place in range(0, TERMS * HEIGHT, LANES):
                 values = load(tile, term * HEIGHT + place)
                 store(scaled, place, multiply(values, load(curvatures, place % HEIGHT)))
-            for other in range(0, term + LANES, 2):
+            for other in range(0, term + TERMS, 2):
                 _add_block(scaled, tile, term, other, sums)
     return loss
 
@@ -70,9 +72,9 @@ def add_pull(
         tile = cells[at]
         for row in range(0, HEIGHT, 2 * LANES):
             upper = lower = repeat(0.0)
-            for term in range(0, size, LANES):
+            for term in range(0, size, TERMS):
                 a = b = c = d = e = f = g = h = repeat(0.0)
-                for other in range(term + LANES):
+                for other in range(term + TERMS):
                     near = load(tile, other * HEIGHT + row)
                     far = load(tile, other * HEIGHT + row + LANES)
                     entry = repeat(root[term, other])

@@ -4,16 +4,8 @@ import numpy as np
 
 from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel
+from logitkit.kernels.dense import add_dense_sizes
 from logitkit.kernels.sparse import SparseParts, row_extent
-from logitkit.kernels.vectors import (
-    LANES,
-    load_first,
-    multiply,
-    multiply_add,
-    repeat,
-    subtract,
-    total,
-)
 
 
 @kernel
@@ -48,7 +40,7 @@ def add_sparse_gram(
     """Add the scaled rows' products: sparse by sparse to `half`, sparse by `tile` to `cross`.
 
     `places` gives each column's position in the result, or -1. The product is half + half.T.
-    The two `kept` arrays are scratch, as long as the longest row.
+    The two `kept` arrays are scratch, longer than the longest row.
     """
     values, columns, starts = sparse
     for row in range(len(rows)):
@@ -59,13 +51,26 @@ def add_sparse_gram(
             kept_places[np.uintp(kept)] = place
             kept_values[np.uintp(kept)] = values[entry] * factors[row]
             kept += place >= 0
-        for first in range(kept):
-            place, value = kept_places[first], kept_values[first]
+        # Two entries at a time, since the loops are so short that ending one costs the most.
+        kept_places[kept], kept_values[kept] = 0, 0.0
+        for first in range(0, kept, 2):
+            one, two = kept_places[first], kept_places[first + 1]
+            by_one, by_two = kept_values[first], kept_values[first + 1]
+            for_one, for_two = half[one], half[two]
             for second in range(first):
-                half[place, kept_places[second]] += value * kept_values[second]
-            half[place, place] += 0.5 * value * value
-            for column in range(tile.shape[1]):
-                cross[place, column] += value * tile[row, column]
+                other, value = kept_places[second], kept_values[second]
+                for_one[other] += by_one * value
+                for_two[other] += by_two * value
+            for_one[one] += 0.5 * by_one * by_one
+            for_two[one] += by_one * by_two
+            for_two[two] += 0.5 * by_two * by_two
+            if tile.shape[1] == 1:
+                cross[one, 0] += by_one * factors[row]
+                cross[two, 0] += by_two * factors[row]
+            else:
+                for column in range(tile.shape[1]):
+                    cross[one, column] += by_one * tile[row, column]
+                    cross[two, column] += by_two * tile[row, column]
 
 
 @kernel
@@ -74,28 +79,24 @@ def fill_row_sizes(
     centre: Floats,
     sparse: SparseParts | None,
     rows: Array,
+    count: int,
     column_weights: Floats,
     sizes: Floats,
 ) -> None:
-    """Each centred row's weighted sum of squares."""
-    width = len(centre)
-    for row in range(len(rows)):
-        size = 0.0
-        if dense is not None:
-            sums = repeat(0.0)
-            for column in range(0, width, LANES):
-                lanes = load_first(dense, rows[row] * width + column, width - column)
-                lanes = subtract(lanes, load_first(centre, column, width - column))
-                weighted = multiply(lanes, load_first(column_weights, column, width - column))
-                sums = multiply_add(weighted, lanes, sums)
-            size = total(sums)
-        if sparse is not None:
-            values, columns, starts = sparse
-            own = column_weights[width:]
+    """The weighted sum of squares of `count` centred rows. Both arrays have whole blocks."""
+    for row in range(len(sizes)):
+        sizes[row] = 0.0
+    if dense is not None:
+        add_dense_sizes(dense, centre, rows, count, column_weights, sizes)
+    if sparse is not None:
+        values, columns, starts = sparse
+        own = column_weights[len(centre) :]
+        for row in range(count):
             start, stop = row_extent(starts, rows[row])
+            size = 0.0
             for entry in range(start, stop):
                 size += own[columns[entry]] * values[entry] * values[entry]
-        sizes[row] = size
+            sizes[row] += size
 
 
 @kernel

@@ -14,7 +14,7 @@ from logitkit.kernels.elementary import exp_negative, log_one_plus
 
 
 @inlined
-def _sigmoids(score: float) -> tuple[float, float, float]:
+def sigmoids(score: float) -> tuple[float, float, float]:
     """The probabilities against and for, each to full relative precision, and the lesser odds."""
     odds = exp_negative(-abs(score))
     larger = 1.0 / (1.0 + odds)
@@ -55,7 +55,7 @@ def loss_terms(
         for row in range(count):
             sign = 2.0 * labels[row] - 1.0
             margin = sign * scores[row]
-            wrong, right, odds = _sigmoids(margin)
+            wrong, right, odds = sigmoids(margin)
             losses[row] = weights[row] * (log_one_plus(odds) - (0.0 if margin > 0 else margin))
             residuals[row] = -weights[row] * sign * wrong
             curvatures[row] = weights[row] * wrong * right
@@ -85,7 +85,7 @@ def fill_probabilities(scores: Floats, probabilities: Floats) -> None:
     if scores.ndim == 1:
         flat = probabilities.flat
         for row in range(len(scores)):
-            flat[2 * row], flat[2 * row + 1], _ = _sigmoids(scores[row])
+            flat[2 * row], flat[2 * row + 1], _ = sigmoids(scores[row])
     else:
         rows, classes = scores.shape
         _exponentiate(scores, rows, classes, probabilities)

@@ -9,21 +9,15 @@ import numpy as np
 
 from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel, subroutine
-from logitkit.kernels.dense import (
-    BLOCK,
-    add_dense_scores,
-    add_dense_sums,
-    fill_tile,
-    square_tile,
-)
+from logitkit.kernels.dense import BLOCK, add_dense_scores, add_dense_sums
 from logitkit.kernels.loss import loss_terms
 from logitkit.kernels.sparse import SparseParts, add_sparse_scores, add_sparse_sums
-from logitkit.kernels.vectors import LANES
+from logitkit.kernels.vectors import LANES, add, load, repeat, total
 
 Run = tuple[Array, int, int]
 Workspace = tuple[Floats, Array, Floats, Floats]
 
-_TILE_NUMBERS = 1024
+_TILE_NUMBERS = 2048
 
 
 def workspace(dense_columns: int, width: int) -> Workspace:
@@ -34,7 +28,7 @@ def workspace(dense_columns: int, width: int) -> Workspace:
     height = min(max(_TILE_NUMBERS // max(padded_columns, 1) // BLOCK * BLOCK, lowest), 64)
     per_class = () if width == 1 else (-(-width // LANES) * LANES,)
     return (
-        np.zeros((height, padded_columns)),
+        np.zeros((height, 0 if width == 1 else padded_columns)),
         np.zeros((2, height), np.int64),
         np.zeros((2, height)),
         np.zeros((3, height, *per_class)),
@@ -56,8 +50,10 @@ def score_tile(
     positions, _, last = rows
     tile, tile_rows, scores = space[0], space[1][0], space[3][0]
     count = min(len(tile_rows), last - start)
-    for row in range(count):
-        tile_rows[row] = positions[start + row] if len(positions) else start + row
+    for row in range(len(tile_rows)):
+        tile_rows[row] = start + min(row, count - 1)
+    for row in range(len(tile_rows) if len(positions) else 0):
+        tile_rows[row] = positions[np.uintp(tile_rows[row])]
     for row in range(len(tile_rows)):
         if coefficients.ndim == 1:
             scores[row] = intercepts[0]
@@ -65,8 +61,7 @@ def score_tile(
             for label in range(scores.shape[1]):
                 scores[row, label] = intercepts[label] if label < len(intercepts) else 0.0
     if dense is not None:
-        fill_tile(dense, centre, tile_rows, count, tile)
-        add_dense_scores(tile, count, coefficients, scores, dense, tile_rows[count - 1])
+        add_dense_scores(dense, centre, tile_rows, count, tile, coefficients, scores)
     if sparse is not None:
         add_sparse_scores(sparse, len(centre), tile_rows, count, coefficients, scores)
     return count
@@ -138,17 +133,14 @@ def add_loss_sums(
         loss_terms(
             scores, tile_labels, tile_weights, len(scores), width, losses, residuals, curvatures
         )
-        tile_loss = 0.0
-        for row in range(count):
-            tile_loss += losses[row]
-        loss += tile_loss
+        loss += vector_sum(losses)
 
         for plane in range(len(sums)):
             values, plane_sums = space[3][min(plane + 1, 2)], sums[plane]
             if dense is not None:
-                if plane == 2:
-                    square_tile(tile, count)
-                add_dense_sums(tile, count, values, plane_sums, dense, tile_rows[count - 1])
+                add_dense_sums(
+                    dense, centre, tile_rows, count, tile, plane == 2, values, plane_sums
+                )
             if sparse is not None:
                 add_sparse_sums(
                     sparse, len(centre), tile_rows, count, plane == 2, values, plane_sums
@@ -158,13 +150,20 @@ def add_loss_sums(
 
 
 @subroutine
+def vector_sum(values: Floats) -> float:
+    """The sum of whole vectors."""
+    sums = repeat(0.0)
+    for row in range(0, len(values), LANES):
+        sums = add(sums, load(values, row))
+    result: float = total(sums)
+    return result
+
+
+@subroutine
 def _add_totals(values: Floats, count: int, position: int, sums: Floats) -> None:
     """The intercept's sums: those of a column of ones."""
     if values.ndim == 1:
-        tile_total = 0.0
-        for row in range(count):
-            tile_total += values[row]
-        sums[position] += tile_total
+        sums[position] += vector_sum(values)
     else:
         for row in range(count):
             for label in range(sums.shape[1]):

@@ -48,6 +48,6 @@ def add_separate_sums(
             losses[model] += loss
             sums[len(coefficients), model] += total
         if dense is not None:
-            add_dense_sums(tile, count, residuals, sums, dense, tile_rows[count - 1])
+            add_dense_sums(dense, centre, tile_rows, count, tile, False, residuals, sums)
         if sparse is not None:
             add_sparse_sums(sparse, len(centre), tile_rows, count, False, residuals, sums)

@@ -7,14 +7,10 @@ import numpy as np
 from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import inlined, kernel, subroutine
 from logitkit.kernels.passes import Workspace, add_loss_sums
-from logitkit.kernels.sparse import SparseParts, row_extent
-from logitkit.kernels.vectors import prefetch
+from logitkit.kernels.sparse import MOST_FETCHED, SparseParts, fetch_row, row_extent
+from logitkit.kernels.vectors import NUMBERS_PER_LINE, prefetch
 
 Rule = tuple[Floats, Floats, Floats, float, float]
-
-_NUMBERS_PER_LINE = 8
-# The processor follows a long row by itself.
-_MOST_FETCHED = 256
 
 
 @kernel
@@ -161,13 +157,8 @@ def _fetch(
         row = order[position]
         prefetch(labels, row)
         if dense is not None:
-            for column in range(0, min(dense.shape[1], _MOST_FETCHED) + 7, _NUMBERS_PER_LINE):
+            for column in range(0, min(dense.shape[1], MOST_FETCHED) + 7, NUMBERS_PER_LINE):
                 prefetch(dense, row * dense.shape[1] + column)
         if sparse is not None:
-            values, columns, starts = sparse
-            prefetch(starts, order[min(position + size, len(order) - 1)])
-            first = np.intp(starts[row])
-            stop = min(np.intp(starts[row + 1]), first + _MOST_FETCHED)
-            for entry in range(first, stop + 7, _NUMBERS_PER_LINE):
-                prefetch(values, entry)
-                prefetch(columns, entry)
+            prefetch(sparse[2], order[min(position + size, len(order) - 1)])
+            fetch_row(sparse, row)

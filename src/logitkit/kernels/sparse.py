@@ -10,16 +10,39 @@ import numpy as np
 
 from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import subroutine
-from logitkit.kernels.vectors import LANES, add, load, load_first, multiply_add, repeat, store
+from logitkit.kernels.vectors import (
+    LANES,
+    NUMBERS_PER_LINE,
+    add,
+    load,
+    load_first,
+    multiply_add,
+    prefetch,
+    repeat,
+    store,
+)
 
 SparseParts = tuple[Array, Array, Array]
 
+# The processor follows a long row by itself.
+MOST_FETCHED = 256
 _ONE, _TWO, _THREE, _FOUR = (np.uintp(step) for step in (1, 2, 3, 4))
 
 
 @subroutine
 def row_extent(starts: Array, row: Any) -> tuple[Any, Any]:
     return np.uintp(starts[np.uintp(row)]), np.uintp(starts[np.uintp(row + 1)])
+
+
+@subroutine
+def fetch_row(sparse: SparseParts, row: Any) -> None:
+    """Ask memory for a row, which it cannot foresee once the rows are shuffled."""
+    values, columns, starts = sparse
+    first = np.intp(starts[row])
+    stop = min(np.intp(starts[row + 1]), first + MOST_FETCHED)
+    for entry in range(first, stop + NUMBERS_PER_LINE - 1, NUMBERS_PER_LINE):
+        prefetch(values, entry)
+        prefetch(columns, entry)
 
 
 @subroutine
@@ -79,7 +102,9 @@ def add_sparse_sums(
             factor = row_values[row]
             for entry in range(start, stop):
                 value = np.float64(values[entry])
-                own[columns[entry]] += factor * (value * value if squared else value)
+                own[columns[entry]] += own.dtype.type(
+                    factor * (value * value if squared else value)
+                )
         else:
             classes = sums.shape[1]
             for label in range(0, classes, 2 * LANES):

@@ -1,4 +1,4 @@
-"""Vectors of four doubles, for kernels that LLVM would not vectorise well by itself.
+"""Vectors of doubles, for kernels that LLVM would not vectorise well by itself.
 
 Its own vectoriser needs long loops, but a row of 15 columns or 6 classes is a short one. These
 operations map to single instructions where the processor has them, and LLVM splits them where it
@@ -6,14 +6,23 @@ has not. Arrays must be C-contiguous, and positions count elements from the arra
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 4
+# numba keeps its cache apart for each set of features, so a kernel never meets another width.
+_FEATURES = config.CPU_FEATURES
+LANES = (
+    8
+    if "+avx512f" in (binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES)
+    else 4
+)
+# Doubles in a line of the cache.
+NUMBERS_PER_LINE = 8
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INT32 = ir.IntType(32)
@@ -32,7 +41,7 @@ def _operation(typer: Callable[..., Any]) -> Any:
     return intrinsic(typer)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The address of `array[position]`, given as the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     position = context.cast(builder, arguments[1], signature.args[1], types.intp)
@@ -50,17 +59,34 @@ def _repeat(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, LANES), None))
 
 
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def _reduce(builder: Any, combine: Callable[..., Any], lanes: Any) -> Any:
+    while half := lanes.type.count // 2:
+        lanes = combine(*_picks(builder, lanes, lanes, range(half), half))
+    return builder.extract_element(lanes, _INT32(0))
+
+
+def _picks(builder: Any, left: Any, right: Any, places: range, apart: int) -> list[Any]:
+    """Of two vectors laid end to end, the lanes at `places`, and those `apart` further on."""
+    kind = ir.VectorType(_INT32, len(places))
+    picks = (ir.Constant(kind, [place + shift for place in places]) for shift in (0, apart))
+    return [builder.shuffle_vector(left, right, pick) for pick in picks]
+
+
 def _widen(builder: Any, value: Any) -> Any:
     return value if value.type == _DOUBLES else builder.fpext(value, _DOUBLES)
 
 
 @_operation
 def load(_: Any, array: Any, position: Any) -> Any:
-    """Four elements of a float32 or float64 array."""
+    """A vector from a float32 or float64 array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         stored = ir.VectorType(context.get_value_type(array.dtype), LANES)
-        address = _address(context, builder, signature, arguments)
+        address = element_address(context, builder, signature, arguments)
         return _widen(builder, builder.load(builder.bitcast(address, stored.as_pointer()), align=1))
 
     return _vector(array, position), generate
@@ -72,7 +98,7 @@ def load_first(_: Any, array: Any, position: Any, count: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         stored = ir.VectorType(context.get_value_type(array.dtype), LANES)
-        address = _address(context, builder, signature, arguments)
+        address = element_address(context, builder, signature, arguments)
         lanes = ir.Constant(ir.VectorType(ir.IntType(64), LANES), list(range(LANES)))
         mask = builder.icmp_signed("<", lanes, _repeat(builder, arguments[2]))
         name = f"llvm.masked.load.v{LANES}f{array.dtype.bitwidth}.p0"
@@ -84,11 +110,13 @@ def load_first(_: Any, array: Any, position: Any, count: Any) -> Any:
 
 @_operation
 def store(_: Any, array: Any, position: Any, value: Any) -> Any:
-    """Write four elements of a float64 array."""
+    """Write a vector to a float32 or float64 array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
-        builder.store(arguments[2], builder.bitcast(address, _DOUBLES.as_pointer()), align=1)
+        address = element_address(context, builder, signature, arguments)
+        stored = ir.VectorType(context.get_value_type(array.dtype), LANES)
+        lanes = arguments[2] if stored == _DOUBLES else builder.fptrunc(arguments[2], stored)
+        builder.store(lanes, builder.bitcast(address, stored.as_pointer()), align=1)
 
     return types.void(array, position, value), generate
 
@@ -98,7 +126,7 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start fetching an element into the second-level cache. Any position is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
+        address = element_address(context, builder, signature, arguments)
         address = builder.bitcast(address, ir.IntType(8).as_pointer())
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(2), _INT32(1))
 
@@ -141,10 +169,42 @@ def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        a, b, c, d = (builder.extract_element(arguments[0], _INT32(i)) for i in range(LANES))
-        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+        return _reduce(builder, builder.fadd, arguments[0])
 
     return types.float64(value), generate
+
+
+@_operation
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    return _vector(left, right), lambda _, builder, __, values: _larger(builder, *values)
+
+
+@_operation
+def highest(_: Any, value: Any) -> Any:
+    """The largest of the lanes."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return _reduce(builder, partial(_larger, builder), arguments[0])
+
+    return types.float64(value), generate
+
+
+@_operation
+def add_totals(_: Any, array: Any, position: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Add each vector's total to one of four elements, for little more than one `total` costs."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def add_neighbours(left: Any, right: Any, count: int = LANES) -> Any:
+            return builder.fadd(*_picks(builder, left, right, range(0, 2 * count, 2), 1))
+
+        totals = add_neighbours(add_neighbours(*arguments[2:4]), add_neighbours(*arguments[4:]))
+        if LANES == 8:
+            totals = add_neighbours(totals, totals, 4)
+        address = element_address(context, builder, signature, arguments)
+        address = builder.bitcast(address, totals.type.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=1), totals), address, align=1)
+
+    return types.void(array, position, a, b, c, d), generate
 
 
 @_operation

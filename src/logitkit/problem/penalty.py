@@ -37,6 +37,11 @@ class Penalty:
     def is_smooth(self) -> bool:
         return self.l1_ratio == 0 and self.lower is None and self.upper is None
 
+    @property
+    def is_even(self) -> bool:
+        """Whether every column is penalised alike."""
+        return all(own is None or not np.ptp(own) for own in (self.factors, self.scales))
+
     def objective(self, dataset: Dataset, C: float, fit_intercept: bool) -> Objective:
         count = dataset.column_count
         ridge = self._strengths((1 - self.l1_ratio) / C, 2, count)

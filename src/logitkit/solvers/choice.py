@@ -4,27 +4,28 @@ import math
 
 from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.errors import InputError
+from logitkit.kernels.threads import thread_count
 from logitkit.problem.penalty import Penalty
-from logitkit.solvers.few_rows import INNER_STEPS, FewRows
+from logitkit.solvers.dual import Dual
+from logitkit.solvers.few_rows import FewRows
 from logitkit.solvers.gradient_descent import GradientDescent
+from logitkit.solvers.newton import Newton
 from logitkit.solvers.plan import (
     UNNOTICED_COST,
     choose_plan,
     first_budget,
     pass_cost,
     row_space_price,
+    suits_dual,
+    suits_newton,
 )
-from logitkit.solvers.protocol import Solver
+from logitkit.solvers.protocol import INNER_STEPS, Solver
 from logitkit.solvers.proximal_model import ProximalModel
 from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.screening import Screening
 from logitkit.solvers.settings import SolverSettings
 from logitkit.solvers.sgd import StochasticDescent
-from logitkit.solvers.small import SmallNewton
 from logitkit.solvers.smooth_model import SmoothModel
-
-# Multiplications in a Newton step, up to which Python costs more than sampling and threads save.
-_SMALL_WORK = 6e6
 
 
 def choose_solver(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> Solver:
@@ -33,24 +34,27 @@ def choose_solver(settings: SolverSettings, penalty: Penalty, dataset: Dataset) 
         return GradientDescent(settings) if settings.solver == "gd" else StochasticDescent(settings)
     if not penalty.is_smooth:
         return QuasiNewton(ProximalModel())
-    has_steps = settings.max_iter is None or settings.max_iter >= INNER_STEPS
-    if isinstance(dataset, MemoryDataset) and has_steps and row_space_price(dataset) < math.inf:
+    is_held = isinstance(dataset, MemoryDataset)
+    if is_held and _has_steps(settings) and row_space_price(dataset) < math.inf:
         return FewRows(penalty, row_space_price(dataset))
     return QuasiNewton(SmoothModel())
 
 
 def choose_shortcut(
     settings: SolverSettings, penalty: Penalty, dataset: Dataset
-) -> type[Screening | SmallNewton] | None:
+) -> type[Screening | Newton | Dual] | None:
     if settings.solver != "auto" or not isinstance(dataset, MemoryDataset):
         return None
     rows, columns = dataset.row_count, dataset.column_count
     if penalty.l1_ratio:
         is_tall = rows >= 5 * columns and not choose_plan(dataset, first_budget(dataset)).has_tail
         return None if is_tall else Screening
-    is_ridge = penalty.is_smooth and (penalty.factors is None or penalty.factors.all())
-    is_small = (rows + columns) * (columns + 8) ** 2 < _SMALL_WORK
-    return SmallNewton if is_ridge and is_small and dataset.class_count == 2 else None
+    if not penalty.is_smooth or not (penalty.factors is None or penalty.factors.all()):
+        return None
+    if suits_newton(dataset):
+        return Newton
+    is_plain = penalty.is_even and dataset.block.offsets is None and _has_steps(settings)
+    return Dual if is_plain and suits_dual(dataset, thread_count()) else None
 
 
 def is_serial(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> bool:
@@ -59,7 +63,7 @@ def is_serial(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> b
         return False
     # Tiny fits are mostly Python, which does not run on two threads.
     is_brief = UNNOTICED_COST / 4 < pass_cost(dataset) < 5 * UNNOTICED_COST
-    return is_brief or choose_shortcut(settings, penalty, dataset) is Screening
+    return is_brief or choose_shortcut(settings, penalty, dataset) in (Screening, Dual)
 
 
 def refuse_unless_smooth(settings: SolverSettings, penalty: Penalty) -> None:
@@ -68,3 +72,7 @@ def refuse_unless_smooth(settings: SolverSettings, penalty: Penalty) -> None:
         raise InputError(
             f"The solver {settings.solver!r} cannot fit {asked}. Use the solver 'auto'."
         )
+
+
+def _has_steps(settings: SolverSettings) -> bool:
+    return settings.max_iter is None or settings.max_iter >= INNER_STEPS

@@ -10,10 +10,12 @@ from logitkit.data.dataset import MemoryDataset
 from logitkit.problem.objective import Objective, Point
 from logitkit.problem.penalty import Penalty
 from logitkit.problem.row_space import RowSpace
+from logitkit.solvers.newton import Newton
+from logitkit.solvers.plan import suits_newton
+from logitkit.solvers.protocol import INNER_STEPS
 from logitkit.solvers.quasi_newton import QuasiNewton
 from logitkit.solvers.smooth_model import SmoothModel
 
-INNER_STEPS = 100
 _FEWEST_PASSES = 15
 # The confirmation has only a loose bound to go by, so the start has to be much better than asked.
 _INNER_SHARE = 1e-5
@@ -55,6 +57,11 @@ class FewRows(QuasiNewton):
         if self._last is None:
             self._last = np.zeros((space.dataset.column_count + 1, start.shape[1]))
         aim = max(tol * _INNER_SHARE, 1e-14)
+        if suits_newton(space.dataset):
+            [attempt] = Newton(small, space.dataset, aim, INNER_STEPS).path(self._last, [1.0])
+            self._last = attempt.parameters
+            if attempt.height <= aim * attempt.history[-1]:
+                return space.expand(self._last)
         for point, height in islice(self._inner.iterates(small, self._last, aim), INNER_STEPS):
             self._last = point.parameters
             if height <= aim * point.value:

@@ -106,7 +106,7 @@ class Fitter:
                 advice=advice,
             )
 
-    def _attempts(self, Cs: Sequence[float]) -> Iterator[Attempt]:
+    def _attempts(self, Cs: Sequence[float]) -> Iterator[Attempt | None]:
         assert self._shortcut is not None
         start, self._shortcut_start = self._shortcut_start, None
         yield from self._shortcut.path(start, Cs)

@@ -19,6 +19,10 @@ UNNOTICED_COST = 1e6
 # Plain L-BFGS seldom needs fewer passes than this, so a Hessian that costs less is bought at once.
 _FIRST_BUDGET_PASSES = 30
 _CALL = 40_000
+# The work on each parameter between two passes.
+_VECTORS = 20
+# A kernel cannot be interrupted, so the steps that it takes by itself have to be brief.
+_LONGEST_STEP = 2e8
 _ROWS_PER_COLUMN = 8
 _MOST_ENTRIES = 4096**2
 # Each thread's sums, their total, the factor and the copies made on the way.
@@ -42,7 +46,7 @@ def pass_cost(dataset: Dataset) -> float:
     width = _width(dataset)
     dense = dataset.dense_count * (0.5 + 0.15 * width)
     sparse = dataset.stored_per_row * (1.8 + 0.5 * width)
-    vectors = 20 * dataset.column_count * width
+    vectors = _VECTORS * dataset.column_count * width
     return (
         dataset.row_count * (dense + sparse + 8 * width) + vectors + 2 * _CALL + dataset.round_trip
     )
@@ -86,6 +90,36 @@ def choose_plan(
     return Plan(0, 0, False, True, False, pass_cost(dataset))
 
 
+def newton_plan(dataset: Dataset) -> Plan:
+    """A whole Hessian within every pass, for two classes. The cost is that of a whole step."""
+    rows, columns = dataset.row_count, dataset.column_count
+    dense, stored = dataset.dense_count, dataset.stored_per_row
+    visit = 8 + 0.3 * dense + 1.3 * stored
+    product = 5 + dense * (0.5 + dense / 60) + stored * (2 + stored / 3 + dense / 4)
+    # A step leaves about columns / taken of the gap.
+    fewest = 2 * _ROWS_PER_COLUMN * (columns + 20)
+    taken = int(min(max(0.6 * rows * visit / product, fewest), 60 * fewest))
+    taken = taken if taken < 0.6 * rows else rows
+    cost = rows * visit + taken * product + columns**2 * (2 + columns / 40)
+    return Plan(columns, taken, True, False, True, cost)
+
+
+def suits_newton(dataset: Dataset) -> bool:
+    """Whether a new Hessian at most steps would cost little beside the passes."""
+    most = min(3 * pass_cost(dataset), _LONGEST_STEP)
+    return dataset.class_count == 2 and newton_plan(dataset).cost < most
+
+
+def suits_dual(dataset: Dataset, threads: int) -> bool:
+    """Whether rows are sparse and few enough, and the dual's one thread is not outnumbered."""
+    unknowns, whole = dataset.column_count * _width(dataset), pass_cost(dataset)
+    is_wide = (
+        unknowns >= 2 * dataset.row_count and dataset.column_count > 20 * dataset.stored_per_row
+    )
+    shared = whole - _VECTORS * unknowns
+    return is_wide and not dataset.dense_count and shared / 3 < whole - shared + shared / threads
+
+
 def secant_memory(dataset: Dataset) -> int:
     """How many steps to learn from: more where a pass costs much more than a vector does."""
     numbers = dataset.column_count * _width(dataset)
@@ -103,7 +137,8 @@ def row_space_price(dataset: Dataset) -> float:
 
 def sample_size(dataset: Dataset) -> int | None:
     """How many rows to fit first, where the data is so tall that a fit of a few saves passes."""
-    size = max(60 * (dataset.column_count + 20), dataset.row_count // 12)
+    fewest = 60 * (dataset.column_count + 20)
+    size = min(max(fewest, dataset.row_count // 20), 50 * fewest)
     is_worthwhile = pass_cost(dataset) > 20 * _CALL + 5 * dataset.round_trip
     return size if 5 * size < dataset.row_count and is_worthwhile else None
 

@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
 
+# The most steps of a solve that counts as one iteration. A lower `max_iter` rules such solves out.
+INNER_STEPS = 100
+
 
 class Solver(Protocol):
     default_max_iter: int
@@ -37,5 +40,5 @@ class Attempt(NamedTuple):
 class Shortcut(Protocol):
     """A quicker way for some problems in memory. Where it falls short, the solver takes over."""
 
-    def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt]:
-        """An attempt at each finite C. Without `start`, it goes on from the last call."""
+    def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt | None]:
+        """An attempt, if any, at each finite C. Without `start`, it goes on from the last call."""

@@ -11,8 +11,8 @@ from logitkit.solvers.model import Model
 from logitkit.solvers.plan import sample_size
 from logitkit.solvers.run import Run
 
-_SAMPLE_TOL = 4e-3
-_SAMPLE_STEPS = 25
+SAMPLE_TOL = 4e-3
+SAMPLE_STEPS = 25
 
 
 class QuasiNewton:
@@ -30,8 +30,8 @@ class QuasiNewton:
         if size is None:
             return base_rates
         small = replace(objective, dataset=objective.dataset.sample(size))
-        for point, height in islice(self.iterates(small, base_rates, _SAMPLE_TOL), _SAMPLE_STEPS):
-            if height <= _SAMPLE_TOL * point.value:
+        for point, height in islice(self.iterates(small, base_rates, SAMPLE_TOL), SAMPLE_STEPS):
+            if height <= SAMPLE_TOL * point.value:
                 assert self._run is not None
                 assert self._model.plan is not None
                 if not self._model.plan.has_tail and self._run.has_moved():
