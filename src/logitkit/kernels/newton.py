@@ -10,6 +10,9 @@ from logitkit.kernels.sparse import SparseParts
 from logitkit.kernels.survey import Rows, Scratch, Sums, fill_hessian, survey
 from logitkit.kernels.team import await_round, claim, close_round, dismiss, finish, open_round
 
+# Newton's method takes this many steps only where a few rows with huge values hem it in. Their
+# curvature fades as it backs away from them, so there may be far more to gain than it promises.
+LONG_RUN, LONG_RUN_DOUBT = 20, 50.0
 _SHORTEST = 1e-12
 # A step that gains more than this share of the objective is still far from the minimum.
 _FAR = 0.02
@@ -122,6 +125,7 @@ def minimise(
             is_slow = not promised < _POOR_RATE * before
             # An old Hessian understates what is left on rows that are being separated.
             left = promised if not age else math.inf if is_slow else 2 * promised
+            left *= LONG_RUN_DOUBT if steps > LONG_RUN else 1.0
             if not left > goal * value or steps == len(history):
                 promised = left if is_clear else math.inf
                 break

@@ -18,6 +18,7 @@ UNNOTICED_COST = 1e6
 
 # Plain L-BFGS seldom needs fewer passes than this, so a Hessian that costs less is bought at once.
 _FIRST_BUDGET_PASSES = 30
+_CRAWLING_PASSES = 200
 _CALL = 40_000
 # The work on each parameter between two passes.
 _VECTORS = 20
@@ -128,11 +129,13 @@ def secant_memory(dataset: Dataset) -> int:
 
 
 def row_space_price(dataset: Dataset) -> float:
-    """In passes: the rows' products with each other. Infinite unless the data is wide and dense."""
+    """In passes: the rows' products with each other. Infinite unless the data is wide."""
     rows, columns = dataset.row_count, dataset.column_count
-    if columns > dataset.dense_count or columns < 2 * rows + 100 or rows**2 > _MOST_ENTRIES:
+    if columns < 2 * rows + 100 or rows**2 > _MOST_ENTRIES:
         return math.inf
-    return rows**2 * (columns + 4 * rows) / 30 / pass_cost(dataset)
+    products = rows**2 * (dataset.dense_count + 60 * dataset.stored_per_row + 4 * rows) / 30
+    # Sparse rows become dense there, and so slower, which only pays once L-BFGS is crawling.
+    return products / pass_cost(dataset) + _CRAWLING_PASSES * (columns > dataset.dense_count)
 
 
 def sample_size(dataset: Dataset) -> int | None:

@@ -7,6 +7,7 @@ method. Where it is dear, the run starts with less of it and buys more as the pa
 import math
 from dataclasses import replace
 
+from logitkit.kernels.newton import LONG_RUN, LONG_RUN_DOUBT
 from logitkit.problem.objective import Objective, Point
 from logitkit.solvers.line_search import backtrack
 from logitkit.solvers.model import Model
@@ -19,6 +20,7 @@ _REAL_MOVE = 0.02
 # The share of the gap that a step leaves when the Hessian is good.
 _GOOD_RATE = 0.05
 _ROUNDING = 1e-15
+_WORTH_OF_PROOF = 3
 
 
 class Run:
@@ -83,7 +85,12 @@ class Run:
         if not self._built.exact and SAFETY * self._promised <= enough:
             # A plateau fools the estimate but not the bound. The bound can be loose by any
             # factor, though, so it only makes us wait for a much smaller estimate.
-            estimate = min(self.model.bound(self.objective, self.point), 1e3 * estimate)
+            bound = self.model.bound(self.objective, self.point)
+            if bound > enough >= 1e3 * estimate and self._buy_whole_hessian():
+                return self.height()
+            estimate = min(bound, 1e3 * estimate)
+        elif len(self._values) > LONG_RUN and estimate <= enough:
+            estimate = min(self.model.bound(self.objective, self.point), LONG_RUN_DOUBT * estimate)
         return min(estimate, self.point.value)
 
     def rebuild(self) -> None:
@@ -120,6 +127,15 @@ class Run:
             self.model.build(objective, replace(self.point, moments=moments), self._plan)
             self._bought, self._built_loss = self._plan.cost, self.point.loss
         self.model.forget()
+
+    def _buy_whole_hessian(self) -> bool:
+        """It can vouch for a point where nothing else does, so it may cost more than the rest."""
+        budget = _WORTH_OF_PROOF * self._budget
+        if not self.model.choose(self.objective, self.point, budget, self._fewest_rows).exact:
+            return False
+        self._budget = budget
+        self.rebuild()
+        return self._built.exact
 
     def _choose(self) -> None:
         self._plan = self.model.choose(self.objective, self.point, self._budget, self._fewest_rows)
