@@ -17,6 +17,8 @@ from logitkit.kernels.vectors import LANES, load, multiply_add, repeat, store, t
 
 Hessian = tuple[Floats, Floats, Floats, Floats]
 
+# Sweeps end when one gains this share of the whole: next to nothing if the model is trusted.
+EXACT_SHARE, ROUGH_SHARE = 1e-8, 1e-4
 _MOST_DROPS = 200
 
 

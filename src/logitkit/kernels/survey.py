@@ -25,6 +25,7 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 class Rows(NamedTuple):
     """As `add_loss_sums` takes them."""
 
+    row_count: int
     centre: Floats
     positions: Array
     labels: Array
@@ -93,7 +94,6 @@ def survey(
     dense: Array | None,
     sparse: SparseParts | None,
     rows: Rows,
-    span: tuple[int, int],
     parameters: Floats,
     sampling: tuple[float, Floats, int],
     scratch: Scratch,
@@ -101,7 +101,7 @@ def survey(
     part: int,
 ) -> None:
     """`sampling` is the share of rows to take (0 for no Hessian), column weights and a seed."""
-    centre, positions, labels, weights, offsets, columns = rows
+    row_count, centre, positions, labels, weights, offsets, columns = rows
     space, tile, taken, factors, chances, kept_places, kept_values = scratch
     share, column_weights, seed = sampling
     gradient, products = sums.gradients[part], sums.products[part]
@@ -111,7 +111,8 @@ def survey(
         _clear(products)
         _clear(half)
         _clear(cross)
-    (first, last), tile_rows, curvatures = span, space[1][0], space[3][2]
+    tile_rows, curvatures, parts = space[1][0], space[3][2], len(sums.gradients)
+    first, last = row_count * part // parts, row_count * (part + 1) // parts
     waiting, loss, curvature_sum, trace = 0, 0.0, 1e-300, 1e-300
     for start in range(first, last, len(tile_rows)):
         count = min(len(tile_rows), last - start)
@@ -164,7 +165,7 @@ def survey(
 
 @subroutine
 def fill_hessian(sums: Sums, hessian: Floats) -> None:
-    """The upper triangle, with the dense columns first and the intercept last."""
+    """With the dense columns first and the intercept last."""
     last = len(hessian) - 1
     first = last - sums.halves.shape[1]
     _clear(hessian)
@@ -181,3 +182,6 @@ def fill_hessian(sums: Sums, hessian: Floats) -> None:
             for column in range(first):
                 hessian[column, first + row] += cross[row, column]
             hessian[first + row, last] += cross[row, first]
+    for row in range(len(hessian)):
+        for column in range(row):
+            hessian[row, column] = hessian[column, row]

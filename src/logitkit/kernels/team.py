@@ -83,6 +83,5 @@ def close_round(board: Array, number: int) -> None:
             pass
 
 
-@subroutine
 def dismiss(board: Array) -> None:
-    _raise_to(board, 0, _DISMISSED)
+    board[0, 0] = _DISMISSED

@@ -25,7 +25,7 @@ class Penalty:
             raise InputError(f"l1_ratio must be from 0 to 1, not {self.l1_ratio!r}.")
         if self.factors is not None and not ((self.factors >= 0) & (self.factors < np.inf)).all():
             raise InputError("Every penalty factor must be a finite number, zero or more.")
-        if self.lower is None and self.upper is None:
+        if not self.is_bounded:
             return
         lower = -np.inf if self.lower is None else self.lower
         upper = np.inf if self.upper is None else self.upper
@@ -35,7 +35,11 @@ class Penalty:
 
     @property
     def is_smooth(self) -> bool:
-        return self.l1_ratio == 0 and self.lower is None and self.upper is None
+        return self.l1_ratio == 0 and not self.is_bounded
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.lower is not None or self.upper is not None
 
     @property
     def is_even(self) -> bool:
@@ -48,7 +52,7 @@ class Penalty:
         if self.is_smooth:
             return Objective(dataset, ridge, fit_intercept)
         bounds = None
-        if self.lower is not None or self.upper is not None:
+        if self.is_bounded:
             bounds = _column(self.lower, -np.inf, count), _column(self.upper, np.inf, count)
         lasso = self._strengths(self.l1_ratio / C, 1, count)
         return Objective(dataset, ridge, fit_intercept, lasso, bounds)

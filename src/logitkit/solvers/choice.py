@@ -46,14 +46,20 @@ def choose_shortcut(
     if settings.solver != "auto" or not isinstance(dataset, MemoryDataset):
         return None
     rows, columns = dataset.row_count, dataset.column_count
-    if penalty.l1_ratio:
-        is_tall = rows >= 5 * columns and not choose_plan(dataset, first_budget(dataset)).has_tail
-        return None if is_tall else Screening
-    if not penalty.is_smooth or not (penalty.factors is None or penalty.factors.all()):
+    if penalty.l1_ratio and (
+        rows < 5 * columns or choose_plan(dataset, first_budget(dataset)).has_tail
+    ):
+        return Screening
+    if penalty.is_bounded or not (penalty.factors is None or penalty.factors.all()):
         return None
     if suits_newton(dataset):
         return Newton
-    is_plain = penalty.is_even and dataset.block.offsets is None and _has_steps(settings)
+    is_plain = (
+        penalty.is_smooth
+        and penalty.is_even
+        and dataset.block.offsets is None
+        and _has_steps(settings)
+    )
     return Dual if is_plain and suits_dual(dataset, thread_count()) else None
 
 

@@ -43,16 +43,22 @@ class Dual:
         self._typical = float(self._weights @ lengths / self._weights.sum())
         # Where some rows are far longer than others, as with raw counts, they disturb each other
         # too much, unless there are so many columns that L-BFGS is slow too.
-        is_even = lengths.std() < 0.5 * lengths.mean()
-        self._is_promising = is_even or dataset.column_count * dataset.width >= 8 * len(rows)
+        is_very_wide = dataset.column_count * dataset.width >= 8 * len(rows)
+        self._is_promising = is_very_wide or lengths.std() < 0.5 * lengths.mean()
+        # Under a strong penalty L-BFGS needs as few passes, and shares them between threads.
+        self._least_pull = 0.0 if is_very_wide else 0.2
+        self._start: Floats | None = None
         self._per_class = () if dataset.width == 1 else (-(-dataset.width // LANES) * LANES,)
 
     def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt | None]:
+        self._start = self._start if start is None else start
         for C in Cs:
-            if start is not None and self._is_promising:
-                self._begin(start, C)
-                start = None
-            yield self._solve(C / self._unit.ridge[0, 0]) if self._is_promising else None
+            scaled = C / self._unit.ridge[0, 0]
+            is_weak = scaled * self._typical > self._least_pull
+            if self._is_promising and is_weak and self._start is not None:
+                self._begin(self._start, C)
+                self._start = None
+            yield self._solve(scaled) if self._is_promising and is_weak else None
 
     def _begin(self, start: Floats, C: float) -> None:
         """Given slopes say too little about the beliefs behind them, so those start afresh."""

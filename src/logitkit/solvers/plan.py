@@ -141,7 +141,7 @@ def row_space_price(dataset: Dataset) -> float:
 def sample_size(dataset: Dataset) -> int | None:
     """How many rows to fit first, where the data is so tall that a fit of a few saves passes."""
     fewest = 60 * (dataset.column_count + 20)
-    size = min(max(fewest, dataset.row_count // 20), 50 * fewest)
+    size = min(max(fewest, dataset.row_count // 12), 50 * fewest)
     is_worthwhile = pass_cost(dataset) > 20 * _CALL + 5 * dataset.round_trip
     return size if 5 * size < dataset.row_count and is_worthwhile else None
 

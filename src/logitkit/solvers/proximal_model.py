@@ -11,12 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from logitkit.arrays import Floats, Integers
+from logitkit.kernels.aiming import learn
 from logitkit.problem.objective import Objective, Point
 from logitkit.solvers.factor import reciprocal
 from logitkit.solvers.model import Aim
 from logitkit.solvers.plan import Plan, choose_plan
 from logitkit.solvers.preconditioner import Preconditioner, build_preconditioner
-from logitkit.solvers.quadratic import Quadratic, update_in_place
+from logitkit.solvers.quadratic import Quadratic
 
 _MEMORY = 6
 
@@ -62,7 +63,8 @@ class ProximalModel:
         step = after.parameters - before.parameters
         change = after.gradient - before.gradient - objective.ridge * step
         if self._built.plan.exact:
-            update_in_place(self._blocks[0], self._frame.step(step), self._frame.gradient(change))
+            step, change = self._frame.step(step), self._frame.gradient(change)
+            learn(self._blocks[0], step, change, np.empty(len(step)))
         else:
             self._pairs.append((step, change))
 

@@ -1,17 +1,13 @@
 """A quadratic that can learn from steps, and be minimised under a lasso penalty and bounds."""
 
 import numpy as np
-from scipy.linalg import blas
 
 from logitkit.arrays import Floats
-from logitkit.kernels.coordinates import minimise_quadratic
+from logitkit.kernels.aiming import FAINTEST_CURVATURE
+from logitkit.kernels.coordinates import EXACT_SHARE, ROUGH_SHARE, minimise_quadratic
 from logitkit.kernels.vectors import LANES
 
 _MOST_SOLVED = 2_500
-# Sweeps end when one gains this share of the whole: next to nothing if the model is trusted.
-_EXACT_SHARE, _ROUGH_SHARE = 1e-8, 1e-4
-# A step teaches nothing if rounding could account for its curvature.
-_FAINTEST_CURVATURE = 1e-12
 
 
 class Quadratic:
@@ -31,7 +27,7 @@ class Quadratic:
         signs = np.ones(len(factors))
         signs[1::2] = -1.0
         for step, change, product in zip(steps, changes, products, strict=True):
-            faintest = _FAINTEST_CURVATURE * (step @ product)
+            faintest = FAINTEST_CURVATURE * (step @ product)
             product += (factors[:rank] @ step * signs[:rank]) @ factors[:rank]
             seen, expected = step @ change, step @ product
             if min(seen, expected) > faintest > 0:
@@ -54,19 +50,10 @@ class Quadratic:
             # As many sweeps as cost what a direct solve does.
             4 + size**3 // (10 * head * self.blocks.shape[1] + 100 * len(start)),
             8 if is_exact or not head else 2,
-            _EXACT_SHARE if is_exact else _ROUGH_SHARE,
+            EXACT_SHARE if is_exact else ROUGH_SHARE,
             np.zeros(self._factors.shape[1]),
             np.empty(len(start), np.int64),
             np.empty((5, len(start))),
             np.empty((size, size)),
         )
         return values, gained
-
-
-def update_in_place(matrix: Floats, step: Floats, change: Floats) -> None:
-    """The BFGS update of a whole Hessian."""
-    product = matrix @ step
-    seen, expected = step @ change, step @ product
-    if min(seen, expected) > _FAINTEST_CURVATURE * (matrix.diagonal() @ step**2):
-        blas.dger(1 / seen, change, change, a=matrix.T, overwrite_a=True)
-        blas.dger(-1 / expected, product, product, a=matrix.T, overwrite_a=True)
