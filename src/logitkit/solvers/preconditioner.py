@@ -9,6 +9,7 @@ from logitkit.arrays import Array, Floats, Integers
 from logitkit.kernels.threads import in_parallel
 from logitkit.problem.hessian import Sampling, hessian
 from logitkit.problem.objective import Objective, Point
+from logitkit.solvers.categories import Categories
 from logitkit.solvers.factor import Factor, reciprocal
 from logitkit.solvers.plan import Plan
 
@@ -40,6 +41,7 @@ class Preconditioner:
     needs_doubles: bool
     # Whether the floor outweighs the curvature that tells some nearly equal columns apart.
     is_blurred: bool = False
+    categories: Categories | None = None
 
     @property
     def precision(self) -> type:
@@ -47,6 +49,11 @@ class Preconditioner:
         return np.float64 if self.tail is None else self.tail.inverse.dtype.type
 
     def apply(self, gradient: Array) -> Array:
+        if self.categories is None:
+            return self._invert(gradient)
+        return self.categories.around(self._invert, gradient)
+
+    def _invert(self, gradient: Array) -> Array:
         if self.tail is None:
             result = np.empty_like(gradient)
         else:
@@ -129,8 +136,17 @@ def build_preconditioner(
     if needs_doubles:
         factors, own_diagonal = factorise(np.float64)
     is_blurred = factors[0].smallest_pivot < 10 * min(share, _SINGLE_PRECISION_PIVOT)
+    is_blurred = is_blurred and _largest_share(factors[0], floor[head].T.ravel()) > 0.5
     diagonal = diagonal if tail else own_diagonal
     return Preconditioner(plan, head, factors, tail, diagonal, needs_doubles, is_blurred)
+
+
+def _largest_share(factor: Factor, floor: Floats) -> float:
+    """The most that the floor makes up of the curvature in any direction, by power iteration."""
+    roots, vector = np.sqrt(floor), np.random.default_rng(0).standard_normal(len(floor))
+    for _ in range(8):
+        vector = roots * factor.solve(roots * vector / (np.linalg.norm(vector) + 1e-300))
+    return float(np.linalg.norm(vector))
 
 
 def _tail(objective: Objective, moments: Floats, floor: Floats, head: Integers) -> Tail:

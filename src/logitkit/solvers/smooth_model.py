@@ -1,11 +1,13 @@
 """The model of a smooth objective: L-BFGS around a preconditioner."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
+from logitkit.solvers.categories import find_categories
 from logitkit.solvers.model import Aim
 from logitkit.solvers.plan import Plan, choose_plan, secant_memory
 from logitkit.solvers.preconditioner import Preconditioner, build_preconditioner
@@ -26,6 +28,8 @@ class SmoothModel:
     def build(self, objective: Objective, point: Point, plan: Plan) -> None:
         previous = None if self.plan is None else self._preconditioner
         built = build_preconditioner(objective, point, plan, np.arange(plan.head), previous)
+        if plan.has_tail:
+            built = replace(built, categories=find_categories(objective, point))
         self._preconditioner, self.plan, self.is_blurred = built, plan, built.is_blurred
         self._memory = secant_memory(objective.dataset)
         if previous is None or plan.exact or built.precision is not previous.precision:
