@@ -34,7 +34,7 @@ def test_a_free_column_that_separates_some_rows_of_a_wide_lasso():
     assert fit.history_[-1] == pytest.approx(limit.history_[-1], rel=1e-6)
 
 
-@pytest.mark.parametrize("rows", [200, 20_000], ids=["one kernel", "passes"])
+@pytest.mark.parametrize("rows", [200, 20_000], ids=["all rows", "sampled"])
 def test_small_and_large_ridge_fits_with_weights_and_offsets_are_optimal(rows):
     X, y = labelled(rows, 14)
     random = np.random.default_rng(0)
@@ -59,3 +59,13 @@ def test_one_hot_columns_whose_sums_only_the_ridge_tells_apart():
     X, y = one_hot(200_000, 25)
     default, tight = (LogisticRegression(tol=tol).fit(X, y).history_[-1] for tol in (1e-6, 1e-8))
     assert default <= tight * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 291])
+def test_huge_counts_under_a_weak_ridge(seed):
+    """Rows with huge values make walls, beside which a Newton step promises next to nothing."""
+    random = np.random.default_rng(seed)
+    counts = random.poisson(3 / np.arange(1, 201) * random.lognormal(0, 0.7, (180, 1)))
+    X, y = sparse.csr_array(counts * 10 ** random.uniform(-2, 3, 200)), random.integers(2, size=180)
+    default, tight = (LogisticRegression(C=300, tol=tol).fit(X, y) for tol in (1e-6, 1e-10))
+    assert default.history_[-1] <= tight.history_[-1] * (1 + 1e-6)

@@ -132,7 +132,8 @@ def minimise(
                 fill_hessian(sums, hessian)
                 notes[_AGE], notes[_BUILT_LOSS] = 0, loss
                 for at in range(size):
-                    curvature = hessian[at, at] + ridge[at]
+                    # The next sample must not miss the rows of a column that this one did.
+                    curvature = ridge[at] + (hessian[at, at] or gradient[at] ** 2 / value)
                     column_weights[at] = 1 / curvature if curvature > 1e-300 else 0.0
             elif steps:
                 notes[_AGE] += 1
@@ -151,7 +152,7 @@ def minimise(
                     hessian, ridge, lasso, value, parameters, gradient, step, factor
                 )
                 for at in range(len(lasso.values)):
-                    is_clear &= hessian[at, at] < math.inf
+                    is_clear &= hessian[at, at] + abs(gradient[at]) < math.inf
                     descent += lasso.limits[0, at] * (abs(lasso.values[at]) - abs(trial[at]))
             for at in range(size):
                 descent += gradient[at] * step[at]

@@ -160,7 +160,8 @@ def survey(
                 sparse, columns, some, factors, tile, kept_places, kept_values, half, cross
             )
         waiting = 0
-    gradient[0, -1] = loss
+    # A value too large to square must show even if its row was not taken.
+    gradient[0, -1] = loss if trace < math.inf else math.nan
 
 
 @subroutine

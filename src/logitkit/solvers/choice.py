@@ -4,7 +4,6 @@ import math
 
 from logitkit.data.dataset import Dataset, MemoryDataset
 from logitkit.errors import InputError
-from logitkit.kernels.threads import thread_count
 from logitkit.problem.penalty import Penalty
 from logitkit.solvers.dual import Dual
 from logitkit.solvers.few_rows import FewRows
@@ -12,12 +11,11 @@ from logitkit.solvers.gradient_descent import GradientDescent
 from logitkit.solvers.newton import Newton
 from logitkit.solvers.plan import (
     UNNOTICED_COST,
-    choose_plan,
-    first_budget,
     pass_cost,
     row_space_price,
     suits_dual,
     suits_newton,
+    suits_screening,
 )
 from logitkit.solvers.protocol import INNER_STEPS, Solver
 from logitkit.solvers.proximal_model import ProximalModel
@@ -45,22 +43,14 @@ def choose_shortcut(
 ) -> type[Screening | Newton | Dual] | None:
     if settings.solver != "auto" or not isinstance(dataset, MemoryDataset):
         return None
-    rows, columns = dataset.row_count, dataset.column_count
-    if penalty.l1_ratio and (
-        rows < 5 * columns or choose_plan(dataset, first_budget(dataset)).has_tail
-    ):
+    if penalty.l1_ratio and suits_screening(dataset):
         return Screening
     if penalty.is_bounded or not (penalty.factors is None or penalty.factors.all()):
         return None
     if suits_newton(dataset):
         return Newton
-    is_plain = (
-        penalty.is_smooth
-        and penalty.is_even
-        and dataset.block.offsets is None
-        and _has_steps(settings)
-    )
-    return Dual if is_plain and suits_dual(dataset, thread_count()) else None
+    is_plain = penalty.is_smooth and penalty.is_even and dataset.block.offsets is None
+    return Dual if is_plain and _has_steps(settings) and suits_dual(dataset) else None
 
 
 def is_serial(settings: SolverSettings, penalty: Penalty, dataset: Dataset) -> bool:

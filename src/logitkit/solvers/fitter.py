@@ -117,7 +117,7 @@ class Fitter:
             return self._iterate(C, [])
         self._parameters, history, height = attempt
         last = history[-1]
-        is_done = height <= self._tol * last and last > self._vanished
+        is_done = height <= self._tol * last and self._vanished < last < math.inf
         for iteration, value in enumerate(history if is_done else history[:-1]):
             self._tell(
                 iteration, value, min((value - last + height) / value, 1.0) if value else 0.0

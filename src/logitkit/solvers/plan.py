@@ -1,7 +1,7 @@
 """The solver choice: how much of the Hessian is worth computing.
 
-Costs are rough nanoseconds on one core. Only their ratios matter, and they depend on shape and
-density alone, so the same data takes the same steps on a fast machine and a slow one.
+Costs are rough nanoseconds on one core. Only their ratios matter, and they depend on shape,
+density and threads alone, so the same data takes the same steps on a fast machine and a slow one.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 
 from logitkit.arrays import Integers
 from logitkit.data.dataset import Dataset, score_width
+from logitkit.kernels.threads import thread_count
 
 # Too little to be worth saving.
 UNNOTICED_COST = 1e6
@@ -111,14 +112,22 @@ def suits_newton(dataset: Dataset) -> bool:
     return dataset.class_count == 2 and newton_plan(dataset).cost < most
 
 
-def suits_dual(dataset: Dataset, threads: int) -> bool:
+def suits_screening(dataset: Dataset) -> bool:
+    """Whether a lasso has too many columns to work on them all."""
+    is_tall = dataset.row_count >= 5 * dataset.column_count
+    return not is_tall or choose_plan(dataset, first_budget(dataset)).has_tail
+
+
+def suits_dual(dataset: Dataset) -> bool:
     """Whether rows are sparse and few enough, and the dual's one thread is not outnumbered."""
+    if dataset.dense_count or dataset.row_count > 5 * dataset.column_count:
+        return False
     unknowns, whole = dataset.column_count * _width(dataset), pass_cost(dataset)
     is_wide = (
         unknowns >= 2 * dataset.row_count and dataset.column_count > 20 * dataset.stored_per_row
     )
     shared = whole - _VECTORS * unknowns
-    return is_wide and not dataset.dense_count and shared / 3 < whole - shared + shared / threads
+    return is_wide and shared / 3 < whole - shared + shared / thread_count()
 
 
 def secant_memory(dataset: Dataset) -> int:
