@@ -1,11 +1,14 @@
 """Reach a Dask cluster, or start one, and have its workers read the files."""
 
 import logging
+import signal
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from multiprocessing import resource_tracker
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -61,21 +64,36 @@ def local_cluster(scratch: Path | None = None, **settings: Any) -> Iterator[Any]
     """Workers on this machine. Nothing in it listens beyond the loopback interface."""
     import distributed
 
-    with reporting_full_disk(scratch):
-        folder = tempfile.TemporaryDirectory(prefix="logitkit-", dir=scratch)
-    # Without a dashboard the scheduler still serves HTTP, by default on every interface.
-    with (
-        folder,
-        distributed.LocalCluster(
+    def start() -> Any:
+        _block_interrupts()
+        # Without a dashboard the scheduler still serves HTTP, by default on every interface.
+        cluster = distributed.LocalCluster(
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             local_directory=folder.name,
             silence_logs=logging.CRITICAL,
             **settings,
-        ) as cluster,
-    ):
+        )
+        return stack.enter_context(cluster)
+
+    with reporting_full_disk(scratch):
+        folder = tempfile.TemporaryDirectory(prefix="logitkit-", dir=scratch)
+    with folder, ExitStack() as stack:
+        # Dask cannot close a cluster that is half started, so Ctrl-C waits for this thread.
+        with ThreadPoolExecutor(1) as starter:
+            cluster = starter.submit(start).result()
         yield cluster
+
+
+def _block_interrupts() -> None:
+    """Keep Ctrl-C from this thread, and from the threads and processes that descend from it.
+
+    A terminal sends it to the workers too, and each would print a traceback.
+    """
+    if hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # Starting it unblocks the signal.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 def read_on_workers(

@@ -76,6 +76,11 @@ def fit(
     check_outputs([model, report], [*data, validation, vocabulary])
     if mistakes and report is None:
         raise InputError("--mistakes are quoted in the report. Add --report FILE.")
+    if cluster is not None:
+        import logging
+
+        # asyncio would log a traceback for each of Dask's waits that Ctrl-C abandons.
+        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     with held_warnings():
         with progress_bar("Reading") as progress:
             fitted = fitting.fit(
