@@ -12,7 +12,7 @@ import logitkit
 from logitkit import InputError
 from logitkit.selection.assessment import Predictions, assess
 from logitkit.selection.trace import Tracer
-from logitkit.workflow import diagnostics
+from logitkit.workflow import witness
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best penalty")
 
@@ -137,7 +137,7 @@ def test_the_assessment_is_of_the_chosen_fits(parts, options):
 
 
 def test_very_many_held_out_rows_are_sampled_and_the_report_says_so(numbers, monkeypatch, tmp_path):
-    monkeypatch.setattr(diagnostics, "MOST_ASSESSED", 100)
+    monkeypatch.setattr(witness, "MOST_ASSESSED", 100)
     model = logitkit.fit(numbers, "y", C=1)
     assert 100 <= model.diagnostics.held_out.rows <= 105
     model.report(tmp_path / "r.html")

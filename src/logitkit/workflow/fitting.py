@@ -129,7 +129,8 @@ def fit(
         schema, dataset, witness = prepared.schema, prepared.dataset, prepared.witness
         if threshold is not None:
             require_two_classes(dataset.class_count)
-        penalty = standardising(schema.encoder, prepared.real) if standardize else Penalty()
+        weighted_spreads = witness.spreads if prepared.real.is_weighted else None
+        penalty = standardising(schema.encoder, weighted_spreads) if standardize else Penalty()
         tuned = tune(dataset, witness.folds, penalty, settings, choices, progress)
         solution = tuned.solution
         train_scores = plain_scores(standard_scores(dataset, solution))

@@ -7,12 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from logitkit.arrays import Array
-from logitkit.data.dataset import Dataset
+from logitkit.arrays import Array, Floats
 from logitkit.errors import InputError
 from logitkit.problem.penalty import Penalty
 from logitkit.selection.grids import GivenGrid
-from logitkit.selection.spread import column_variances
 from logitkit.tables.encoder import TableEncoder
 
 Values: TypeAlias = float | Sequence[float | str] | Array | None
@@ -41,14 +39,13 @@ class PenaltyChoices:
         return self.given is not None and len(self.given.Cs) == len(self.l1_ratios) == 1
 
 
-def standardising(encoder: TableEncoder, dataset: Dataset) -> Penalty:
+def standardising(encoder: TableEncoder, weighted_spreads: Floats | None) -> Penalty:
     """A penalty on each numeric column's coefficient per standard deviation."""
     scales = encoder.scales
-    if dataset.is_weighted:
+    if weighted_spreads is not None:
         # The deviations are weighted too, so that a weight of 2 equals a repeated row.
         is_numeric = (np.arange(len(scales)) < len(encoder.numbers)) | (scales != 1)
-        deviations = np.sqrt(column_variances(dataset))
-        scales = np.where(is_numeric & (deviations > 0), deviations, scales)
+        scales = np.where(is_numeric & (weighted_spreads > 0), weighted_spreads, scales)
     return Penalty(scales=scales)
 
 

@@ -8,7 +8,6 @@ from logitkit.data.partitioned import PartitionedDataset
 from logitkit.tables.files import name_source
 from logitkit.tables.reading import read_table
 from logitkit.tables.table import Table
-from logitkit.workflow.diagnostics import Witness
 from logitkit.workflow.messages import Messages
 from logitkit.workflow.placing import Backend
 from logitkit.workflow.request import Request
@@ -17,6 +16,7 @@ from logitkit.workflow.schema import Schema, fit_schema
 from logitkit.workflow.streaming import fit_schema_in_chunks, read_labelled_in_chunks
 from logitkit.workflow.summary import Validation
 from logitkit.workflow.validation import against_file, within_blocks, within_table
+from logitkit.workflow.witness import Witness
 
 _HEADING = "Validation: "
 

@@ -12,7 +12,7 @@ from logitkit.data.dataset import Block, Dataset
 from logitkit.selection.assessment import MOST_ASSESSED, Predictions
 from logitkit.selection.search import Fold
 from logitkit.solvers.fitter import Solution
-from logitkit.workflow.diagnostics import Witness
+from logitkit.workflow.witness import Witness
 
 
 class SampledWitness(Witness):

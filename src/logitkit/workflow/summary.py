@@ -4,11 +4,13 @@ The same record is `Model.summary`, the output of `logitkit fit --json` and part
 """
 
 import math
-from typing import TypeAlias, TypedDict
+from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from logitkit.arrays import Floats
 from logitkit.selection.scoring import Scores
-from logitkit.selection.search import Point
+
+if TYPE_CHECKING:  # The search imports the solvers, which a saved model does not need.
+    from logitkit.selection.search import Point
 
 PlainScores: TypeAlias = dict[str, float | None]
 
@@ -87,7 +89,7 @@ def plain_scores(scores: Scores) -> PlainScores:
     return {name: finite(value) for name, value in scores.items()}
 
 
-def plain_point(point: Point) -> PathPoint:
+def plain_point(point: "Point") -> PathPoint:
     return PathPoint(
         C=finite(point.C),
         l2=l2_of(point.C),
