@@ -236,6 +236,15 @@ def test_the_demo_shows_its_command_and_leaves_only_its_report(run):
     assert "far better than always guessing" in Path("logitkit-demo.html").read_text("utf-8")
 
 
+def test_an_interrupted_demo_points_to_no_report(run, monkeypatch):
+    def interrupt(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("logitkit.workflow.fitting.fit", interrupt)
+    out, _ = run("demo", status=130)
+    assert "in a browser" not in out
+
+
 def test_compiling_is_announced_once(capsys):
     import numba
 
@@ -259,9 +268,11 @@ def test_a_terminal_shows_progress(monkeypatch, capsys):
         (["--help"], {"numpy", "polars", "numba", "rich"}),
         (["fit", "-", "--target", "y"], {*HEAVY, "matplotlib"}),
         (["fit", "-", "--target", "y", "--report", "report.html"], HEAVY),
+        (["predict", "m.logit", "-"], {*HEAVY, "matplotlib", "logitkit.solvers"}),
     ],
 )
 def test_the_process_imports_only_what_it_needs(arguments, unwanted):
+    logitkit.fit("data.csv", "y", C=1).save("m.logit")
     environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
     process = subprocess.run(
         [*COMMAND, *arguments],

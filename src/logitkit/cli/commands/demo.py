@@ -28,5 +28,7 @@ def demo(
     print(f"{CREDIT}\n\n$ logitkit {shlex.join(arguments)}\n", flush=True)
     with TemporaryDirectory() as folder, chdir(folder):
         write_breast_cancer(Path(arguments[1]))
-        context.find_root().command.main(arguments, standalone_mode=False)
+        # Run in this way, a command that is interrupted returns its exit status.
+        if status := context.find_root().command.main(arguments, standalone_mode=False):
+            raise typer.Exit(status)
     print(f"\nOpen {report.as_uri()} in a browser.")
