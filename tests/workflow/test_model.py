@@ -96,3 +96,11 @@ def test_a_file_with_a_true_checksum_and_any_content_works_or_is_refused(model, 
         except InputError:
             refused += 1
     assert refused > 100
+
+
+def test_a_column_may_be_named_like_the_file_s_array_marker(numbers, tmp_path):
+    table = numbers.rename({"a": "$array"})
+    model = logitkit.fit(table, "y", C=1)
+    model.save(tmp_path / "m.logit")
+    loaded = logitkit.load(tmp_path / "m.logit")
+    np.testing.assert_array_equal(loaded.predict_proba(table), model.predict_proba(table))

@@ -54,7 +54,8 @@ def read(path: Path) -> Any:
 
     def restore(value: dict[str, Any]) -> Any:
         nonlocal used
-        if _ARRAY_KEY not in value:
+        # A column may have this name too. Its entry is its kind, as text.
+        if not isinstance(value.get(_ARRAY_KEY), list):
             return value
         type_name, shape, start = value[_ARRAY_KEY]
         # Arrays lie end to end, so a small file cannot name the same bytes a million times.
