@@ -202,3 +202,10 @@ def test_a_class_that_is_lost_with_the_incomplete_rows_is_explained(patients):
     patients.loc[patients.ill == 1, "age"] = np.nan
     with pytest.raises(InputError, match=r"missing in 'age'.*only one class"):
         logitkit.infer(patients, "ill")
+
+
+def test_empty_and_false_options_apply_to_a_matrix_as_to_a_table(patients):
+    X, y = patients[["age"]].to_numpy(), patients["ill"].to_numpy()
+    assert logitkit.infer(X, y, features=[]).to_frame()["term"].to_list() == ["(intercept)"]
+    with pytest.raises(InputError, match="--header does not apply"):
+        logitkit.infer(X, y, header=False)

@@ -84,10 +84,11 @@ def infer(
     roles = {"target": target, "trials": trials, "weight": weight}
     roles |= {"offset": offset, "cluster": cluster}
     named = [values for values in roles.values() if isinstance(values, str)]
+    names_columns = features is not None or any(vars(options).values())
     terms = matrix_terms(data) if is_matrix(data) else None
     if terms is None:
         table = read_table(data, read_options, expected=named)
-    elif named or any((formula, *vars(options).values(), *reading.values())):
+    elif named or formula or names_columns or read_options != ReadOptions():
         table, terms = read_table(matrix_table(terms).frame, read_options), None
     else:
         table = empty_table(terms.matrix.row_count)
