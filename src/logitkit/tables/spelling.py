@@ -50,7 +50,7 @@ def read_spelled(cells: pl.Series, decimal: str | None, unit: str | None = None)
     ambiguous = fits["."] & fits[","] & has_comma & (decimal is None)
 
     bare = cells.str.replace(unit, "", literal=True) if unit else cells
-    negative = bare.str.contains(r"^[-(]|-$").fill_null(False).to_numpy()
+    negative = bare.str.contains(r"^ ?[-(]|-$").fill_null(False).to_numpy()
     dropped = ["(", ")", " ", "'", "’", "," if mark == "." else "."]
     digits = bare.str.replace_many(dropped, [""] * len(dropped)).str.strip_chars("+-")
     sizes = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
