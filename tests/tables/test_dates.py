@@ -62,3 +62,17 @@ def test_an_ambiguous_order_needs_the_option_and_is_then_remembered(read, fitted
 def test_a_date_that_does_not_exist_is_named(fitted):
     with pytest.raises(InputError, match="'2024-02-30' in row 29"):
         fitted({"d": [f"2024-02-{day:02}" for day in range(1, 31)]})
+
+
+def test_dates_that_read_the_same_either_way_teach_no_order(fitted):
+    result = fitted({"d": ["01/01/2019", "01/01/2020"]})
+    assert result.apply({"d": "12/25/2024"}) == result.apply({"d": "2024-12-25"})
+    with pytest.raises(InputError, match="--day-first or --month-first"):
+        result.apply({"d": "03/04/2024"})
+
+
+def test_a_rare_way_of_writing_a_date_is_read_too(fitted):
+    days = [dt.date(2020, 1, 1) + dt.timedelta(days) for days in range(500)]
+    cells = [day.strftime("%d %b %Y") for day in days]
+    cells[3] = str(days[3])
+    assert fitted({"d": cells}).values == fitted({"d": days}).values

@@ -68,9 +68,10 @@ def read_dates(distinct: Distinct, day_first: bool | None) -> DateReading:
         readings = {order: _parse(cells, either, _ordered_formats(order)) for order in orders}
         counts = {order: np.isfinite(readings[order]).sum() for order in orders}
         day_first = max(orders, key=counts.__getitem__)
+        days[either] = readings[day_first][either]
         if len(orders) == 2 and counts[True] == counts[False]:
             ambiguous = np.isfinite(readings[True]) & (readings[True] != readings[False])
-        days[either] = readings[day_first][either]
+            day_first = None  # Cells such as 01/01/2024 say nothing about later ones.
     unreadable = np.isnan(days)
     unreadable[unreadable] = ~is_missing(cells.filter(unreadable)).to_numpy()
     rows = distinct.codes
@@ -108,6 +109,18 @@ def _ordered_formats(day_first: bool) -> tuple[str, ...]:
 
 
 def _parse(cells: pl.Series, chosen: Booleans, dates: tuple[str, ...]) -> Floats:
+    """A rare format shows only once the common ones are read, so this goes round again."""
+    days = np.full(len(cells), np.nan)
+    while chosen.any():
+        found = _parse_common(cells, chosen, dates)
+        read = ~np.isnan(found)
+        if not read.any():
+            break
+        days[read], chosen = found[read], chosen & ~read
+    return days
+
+
+def _parse_common(cells: pl.Series, chosen: Booleans, dates: tuple[str, ...]) -> Floats:
     """Try each format on the cells that no earlier one has read."""
     days = np.full(len(cells), np.nan)
     timed = cells.str.contains(":", literal=True).to_numpy()
