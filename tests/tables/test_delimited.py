@@ -174,3 +174,9 @@ def test_stray_quotation_marks_stay_text(read):
 def test_a_broken_file_is_refused_with_its_row(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("header", ["a,y", '"a","y"'])
+def test_a_repeated_header_may_follow_a_byte_order_mark(read, header):
+    table = read(f"\ufeff{header}\nu,p\n,q\n" * 2, ["y"])
+    assert table.frame.rows() == [("u", "p"), (None, "q")] * 2

@@ -303,7 +303,9 @@ def _without_repeated_headers(table: Table, layout: Layout) -> Table:
         return table
     repeats = np.ones(table.row_count, dtype=bool)
     for name, cell in reversed(named):
-        repeats &= table.frame[name].eq_missing(cell).to_numpy()
+        # A file's byte-order mark stays in its first cell, and keeps quotation marks there too.
+        forms = [cell, f"\ufeff{cell}", f'\ufeff"{cell}"']
+        repeats &= table.frame[name].is_in(forms).fill_null(False).to_numpy()
         if not repeats.any():
             return table
     note = Counted(
