@@ -171,3 +171,9 @@ def test_a_file_without_a_header_may_drop_its_target_only_from_the_end(read, fit
     first = fitted(read("1,5,7,0\n0,6,9,0\n"), ["column1"])
     with pytest.raises(InputError, match="Keep every column in its place"):
         first.apply(read("5,7,0\n6,9,0\n"))
+
+
+@pytest.mark.parametrize("entry", ["state-of-the-art", "面白い"])
+def test_a_vocabulary_entry_may_have_more_tokens_than_spaces(fitted, entry):
+    result = fitted({"t": [entry, "bad"]}, text=["t"], vocabulary=[entry, "bad"])
+    assert result.values == {f"t:{entry}": [1, 0], "t:bad": [0, 1]}

@@ -33,7 +33,7 @@ from logitkit.tables.numbers import (
     read_plain,
     summarise,
 )
-from logitkit.tables.options import ColumnOptions
+from logitkit.tables.options import ColumnOptions, listed
 from logitkit.tables.pairs import PairsColumn, fit_pairs
 from logitkit.tables.table import Table, count_of, quote
 from logitkit.tables.texts import TextColumn, fit_text_column
@@ -111,8 +111,7 @@ def resolve(
     reserved = [table.find(name) for name in reserved]
     wanted = set()
     for option in ("features", "ignore", "text", "categorical", "numeric"):
-        given = getattr(options, option) or ()
-        for name in map(table.find, [given] if isinstance(given, str) else given):
+        for name in map(table.find, listed(getattr(options, option))):
             if name in reserved and option != "ignore":
                 raise InputError(
                     f"Column {quote(name)} is the target, weight, offset or group, so it cannot "
@@ -218,10 +217,9 @@ def block_columns(
 ) -> list[str]:
     """The LIBSVM columns, and then the text columns."""
     texts = [name for name in declared if decisions[name].kind == "text"]
-    if not texts and (options.vocabulary is not None or options.text_settings is not None):
+    if not texts and options.vocabulary is not None:
         raise InputError(
-            f"{table.name} has no text column for --vocabulary or the other text settings to "
-            "apply to. Name one with --text."
+            f"{table.name} has no text column for --vocabulary to apply to. Name one with --text."
         )
     return [name for name in declared if decisions[name].reason == PAIRS_REASON] + texts
 

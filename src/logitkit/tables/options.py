@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from logitkit.errors import InputError
-
-if TYPE_CHECKING:
-    from logitkit.text.settings import TextSettings
 
 Names: TypeAlias = str | Sequence[str] | None
 
@@ -71,8 +68,6 @@ class ColumnOptions:
     """Columns of numbers, in which a cell that is not a number counts as missing."""
     vocabulary: Sequence[str] | None = None
     """The only terms to take from text columns."""
-    text_settings: "TextSettings | None" = None
-    """By default, sublinear TF-IDF of the words and word pairs that occur in two rows or more."""
 
 
 def listed(names: Names) -> list[str]:

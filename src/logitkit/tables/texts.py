@@ -35,15 +35,16 @@ class TextColumn:
 
 
 def text_settings(options: ColumnOptions) -> "TextSettings":
-    from logitkit.text.settings import TextSettings
+    """Sublinear TF-IDF of the vocabulary, or of the words and pairs in two rows or more."""
+    from logitkit.text.corpus import Tokenizer, text_lengths
+    from logitkit.text.settings import LONGEST_NGRAM, TextSettings
 
-    settings = options.text_settings or TextSettings((1, 2), min_df=2, sublinear_tf=True)
     if options.vocabulary is None:
-        return settings
-    if options.text_settings is None:
-        longest = max((len(entry.split()) for entry in options.vocabulary), default=1)
-        settings = replace(settings, ngram_range=(1, max(2, longest)), min_df=1)
-    return replace(settings, vocabulary=options.vocabulary)
+        return TextSettings((1, 2), min_df=2, sublinear_tf=True)
+    settings = TextSettings(vocabulary=options.vocabulary, sublinear_tf=True)
+    blocks = Tokenizer(settings).discover(settings.vocabulary)[1]
+    longest = max(int(text_lengths(block).max()) for block in blocks)
+    return replace(settings, ngram_range=(1, min(max(2, longest), LONGEST_NGRAM)))
 
 
 def fit_text_column(table: Table, name: str, options: ColumnOptions) -> tuple[TextColumn, Sparse]:
