@@ -10,6 +10,7 @@ import xlsxwriter
 from sklearn.datasets import dump_svmlight_file
 
 from logitkit.errors import InputError
+from logitkit.tables.chunks import read_chunks
 from logitkit.tables.labels import fit_labels
 from logitkit.tables.options import ReadOptions
 from logitkit.tables.reading import read_table
@@ -164,7 +165,36 @@ def test_libsvm_indices_that_training_never_saw_are_counted(read, fitted):
     assert "1 value" in design.notes[0]
 
 
-@pytest.mark.parametrize("pairs", ["2:x", "2", "-2:1", "2:nan", "2:1:1", "2:1 2:3"])
+@pytest.mark.parametrize("pairs", ["2:x", "2", "-2:1", "2:nan", "2:1e200", "2:1:1", "2:1 2:3"])
 def test_a_faulty_libsvm_pair_is_refused_with_its_row(read, fitted, pairs):
     with pytest.raises(InputError, match="row 3 of"):
         fitted(read(f"1 1:1\n\n0 1:2 {pairs}\n"), ["label"])
+
+
+def test_whole_numbers_beside_floats_are_not_read_as_text(read, fitted):
+    result = fitted(read("a;b\n1,5;1\n2,5;2\n"))
+    assert result.apply([{"a": 1, "b": 1}, {"a": 2.125, "b": 2}])["a"] == [1, 2.125]
+    assert read_table({"code": [2**60 + 1, 0.5]}).frame["code"][0] == str(2**60 + 1)
+
+
+@pytest.mark.parametrize("cells", [{0: 5.5, 1: 6.5}, "xy", 3])
+def test_a_column_that_is_no_list_of_cells_is_refused(cells):
+    with pytest.raises(InputError, match="Column 'b' must be a list"):
+        read_table({"a": [1, 2], "b": cells})
+
+
+def test_chunks_of_a_typed_file_keep_the_decimal_mark_of_the_first(tmp_path):
+    pl.DataFrame({"x": ["1,5"] * 100 + ["1.500"] * 900}).write_parquet(tmp_path / "f")
+    chunks = [load() for load in read_chunks(tmp_path / "f", ReadOptions(), (), 2000)]
+    assert len(chunks) > 2
+    assert {chunk.decimal for chunk in chunks} == {","}
+
+
+@pytest.mark.parametrize(
+    "late", [{"c": 1, "a": {"b": 2}}, {"c": 1}, {"a": None, "c": 1}], ids=["order", "gone", "null"]
+)
+def test_chunks_of_json_lines_have_the_columns_of_the_first(tmp_path, late):
+    rows = [{"a": {"b": 2}, "c": 1}] * 5000 + [late] * 5000
+    (tmp_path / "f").write_text("\n".join(map(json.dumps, rows)))
+    chunks = [load() for load in read_chunks(tmp_path / "f", ReadOptions(), (), 10_000)]
+    assert {tuple(chunk.columns) for chunk in chunks} == {("a.b", "c")}

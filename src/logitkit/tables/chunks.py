@@ -62,7 +62,8 @@ def read_chunks(
                 yield partial(_given, table)
                 del table
             else:
-                yield load
+                # The first file is still being cut by the cutter that knew no first chunk.
+                yield replace(load, decimal=cutter.first.decimal)
     if cutter.first is None:
         raise InputError(f"{files[0].name} is empty.")
 
@@ -94,8 +95,9 @@ class Cutter:
     """Whether a loader holds its place in the file instead of its bytes, where it can."""
 
     def cut(self, file: Part) -> Iterator["FileChunk"]:
+        decimal = None if self.first is None else self.first.decimal
         for load, is_placed in self._loaders(file):
-            yield FileChunk(load, is_placed, file.partition, self.options, self.first)
+            yield FileChunk(load, is_placed, file.partition, self.options, self.first, decimal)
 
     def _loaders(self, file: Part) -> Iterator[tuple[Loader, bool]]:
         options, name = self.options, file.name
@@ -168,13 +170,14 @@ class FileChunk:
     partition: dict[str, str | None]
     options: ReadOptions
     first: Table | None
+    decimal: str | None
+    """The first chunk's decimal mark, for when this one shows none."""
 
     def __call__(self) -> Table:
         table = with_partition(self.load(), self.partition)
         if self.first is not None:
-            decimal = table.decimal or self.first.decimal
-            table = replace(table, frame=aligned(table, self.first), decimal=decimal)
-        return apply_options(table, self.options)
+            table = replace(table, frame=aligned(table, self.first))
+        return apply_options(replace(table, decimal=table.decimal or self.decimal), self.options)
 
 
 def _whole_rows(blocks: Iterator[bytes], ends: RowEnds) -> Iterator[tuple[bytes, int]]:
@@ -223,5 +226,10 @@ def _parse_libsvm(name: str, data: bytes, before: int) -> Table:
 def _parse_json_lines(name: str, columns: list[str], data: bytes, before: int) -> Table:
     """A chunk has the fields of the first, with empty cells for any that none of its rows has."""
     table = read_json(data, name, lines=True, before=before)
+    if table.columns == columns:
+        return table
     absent = [pl.lit(None).alias(column) for column in columns if column not in table.columns]
-    return replace(table, frame=table.frame.with_columns(absent)) if absent else table
+    # Where a nested record is null in every row, its own name stands in for those of its fields.
+    filled = [column for column, kind in table.frame.schema.items() if kind != pl.Null]
+    frame = table.frame.with_columns(absent)[list(dict.fromkeys(columns + filled))]
+    return replace(table, frame=frame)

@@ -14,7 +14,7 @@ from logitkit.data.collections import is_dask_frame
 from logitkit.errors import InputError
 from logitkit.tables.layout import name_columns
 from logitkit.tables.limits import MOST_CELLS_A_BYTE, check_cell_count, check_column_count
-from logitkit.tables.table import Table, number_rows, quote_some
+from logitkit.tables.table import Table, number_rows, quote, quote_some
 
 
 def from_memory(source: Any) -> Table:
@@ -107,9 +107,7 @@ def _to_polars(source: Any) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
         return source
     if isinstance(source, Mapping):
-        one_row = all(isinstance(cell, str) or not np.iterable(cell) for cell in source.values())
-        columns = {name: [cells] if one_row else cells for name, cells in source.items()}
-        return pl.DataFrame([_to_series(str(name), cells) for name, cells in columns.items()])
+        return _from_mapping(source)
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
         keys = dict.fromkeys(key for row in source for key in row)
         return _to_polars({key: [row.get(key) for row in source] for key in keys})
@@ -125,8 +123,36 @@ def _to_polars(source: Any) -> pl.DataFrame:
     )
 
 
+def _from_mapping(source: Mapping[Any, Any]) -> pl.DataFrame:
+    """One row, or a list of cells for each column."""
+    if all(map(_is_one_cell, source.values())):
+        source = {name: [cell] for name, cell in source.items()}
+    for name, cells in source.items():
+        # Iterating would give a dictionary's keys, or a string's letters, as the cells.
+        if isinstance(cells, Mapping):
+            cure = 'For a pandas table, pass the table itself or use to_dict("list").'
+        elif _is_one_cell(cells):
+            cure = "Give a list for every column, or one cell for each."
+        else:
+            continue
+        raise InputError(
+            f"Column {quote(str(name))} must be a list of cells, not {type(cells).__name__}. {cure}"
+        )
+    return pl.DataFrame([_to_series(str(name), cells) for name, cells in source.items()])
+
+
+def _is_one_cell(value: Any) -> bool:
+    return isinstance(value, str) or not np.iterable(value)
+
+
+def _is_exact_as_float(cell: Any) -> bool:
+    if isinstance(cell, int | np.integer):
+        return not isinstance(cell, bool) and abs(int(cell)) <= 2**53
+    return cell is None or isinstance(cell, float | np.floating)
+
+
 def _to_series(name: str, cells: Any) -> pl.Series:
-    """A column of mixed types becomes text, as it would in a file."""
+    """A column of mixed types becomes text, as it would in a file, unless all are numbers."""
     if str(getattr(cells, "dtype", "")) == "category":
         return _to_series(name, cells.astype(object)).cast(pl.String).cast(pl.Categorical)
     with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
@@ -135,6 +161,8 @@ def _to_series(name: str, cells: Any) -> pl.Series:
             return series
     if hasattr(cells, "notna"):
         cells = cells.astype(object).where(cells.notna(), None)
+    if all(map(_is_exact_as_float, cells)):
+        return pl.Series(name, np.array(list(cells), dtype=float), nan_to_null=True)
     # NaN, which marks a missing cell, is the one value that differs from itself.
     texts = [None if cell is None or cell != cell else str(cell) for cell in cells]
     return pl.Series(name, texts, pl.String)

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from logitkit.errors import InputError
+from logitkit.tables.numbers import LARGEST
 from logitkit.tables.table import Table, quote
 
 # A row's pairs stay together in one cell, so that rows are filtered and joined as in any table.
@@ -43,11 +44,11 @@ def read_libsvm(data: bytes, name: str, before: int = 0) -> Table:
         typed=False,
     )
     index, value = (pl.element().struct.field(field) for field in ("index", "value"))
-    sound = features.list.eval(index.is_not_null() & value.is_finite().fill_null(False))
+    sound = features.list.eval(index.is_not_null() & (value.abs() <= LARGEST).fill_null(False))
     if len(faulty := (~sound.list.all()).arg_true()):
         word = frame["words"][faulty[0]].filter(~sound[faulty[0]])[0]
         raise InputError(
             f"Found {quote(word)} in {table.name_row(faulty[0])}, where LIBSVM format has a whole "
-            "number, a colon and a finite number. Correct it, or give --format."
+            f"number, a colon and a number up to {LARGEST:g}. Correct it, or give --format."
         )
     return table

@@ -57,7 +57,7 @@ def read_table(
 
 
 def apply_options(table: Table, options: ReadOptions) -> Table:
-    decimal = options.decimal or (detect_decimal(table.frame) if table.typed else table.decimal)
+    decimal = options.decimal or (table.typed and detect_decimal(table.frame)) or table.decimal
     return replace(table, decimal=decimal, day_first=options.day_first)
 
 
