@@ -245,6 +245,13 @@ def test_an_interrupted_demo_points_to_no_report(run, monkeypatch):
     assert "in a browser" not in out
 
 
+@pytest.mark.parametrize("option", ["--report", "--validation", "--scratch"])
+def test_a_path_that_the_system_refuses_gives_one_message(run, option):
+    Path("m.logit").touch()
+    _, [message] = run(*FIT, "--model", "m.logit", option, "x" * 300, status=1)
+    assert message.startswith("Error: ")
+
+
 def test_compiling_is_announced_once(capsys):
     import numba
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from logitkit.cli.terminal import CONTROLS, printable
 from logitkit.errors import InputError
-from logitkit.workflow.atomic import replacing
+from logitkit.workflow.atomic import cannot_write, replacing
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^\s*[+-]([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?\s*$"
@@ -22,9 +22,13 @@ def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> No
         return
     if output == Path("-"):
         raise InputError("A model or a report cannot go to standard output. Give a file's name.")
-    if output.is_dir():
+    try:
+        is_folder, has_folder = output.is_dir(), output.parent.is_dir()
+    except OSError as error:  # Such as a folder that the user may not enter.
+        raise cannot_write(output, error) from error
+    if is_folder:
         raise InputError(f"Cannot write {output}: it is a folder. Give a file's name.")
-    if not output.parent.is_dir():
+    if not has_folder:
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
     for source in inputs:
         if source is not None and output.is_file() and _holds(source, output):
@@ -45,8 +49,9 @@ def _holds(source: str | Path, output: Path) -> bool:
     if source == "-":
         return os.path.samestat(os.fstat(0), output.stat())
     path = Path(source)
-    files = path.rglob("*") if path.is_dir() else [path]
-    return any(file.exists() and file.samefile(output) for file in files)
+    # Path's own tests raise for a path that is out of reach, which is for the reader to report.
+    files = path.rglob("*") if os.path.isdir(path) else [path]  # noqa: PTH112
+    return any(os.path.exists(file) and file.samefile(output) for file in files)  # noqa: PTH110
 
 
 def write_csv(frames: Iterable[pl.DataFrame], output: Path | None) -> None:

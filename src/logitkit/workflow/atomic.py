@@ -23,7 +23,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with _draft_of(path.resolve()) as stream:
                 yield stream
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise cannot_write(path, error) from error
+
+
+def cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}.")
 
 
 @contextmanager

@@ -74,7 +74,7 @@ def placed(
     """The sources, in a form that can be read twice, and their back end: None for memory."""
     budget = None if memory is None else Budget.parse(memory)
     folder = None if scratch is None else Path(scratch)
-    if folder is not None and not folder.is_dir():
+    if folder is not None and not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir can raise)
         raise InputError(f"There is no folder {folder} for --scratch. Make it, or name another.")
     sources = [list_parts(source) or source for source in sources]
     with ExitStack() as stack:
