@@ -209,3 +209,9 @@ def test_empty_and_false_options_apply_to_a_matrix_as_to_a_table(patients):
     assert logitkit.infer(X, y, features=[]).to_frame()["term"].to_list() == ["(intercept)"]
     with pytest.raises(InputError, match="--header does not apply"):
         logitkit.infer(X, y, header=False)
+
+
+@pytest.mark.parametrize("kind", ["categorical", "numeric"])
+def test_a_kind_for_a_column_outside_the_formula_is_explained(patients, kind):
+    with pytest.raises(InputError, match=r"'age' is given a kind.*Add it to the formula"):
+        logitkit.infer(patients, formula="ill ~ arm", **{kind: "age"})

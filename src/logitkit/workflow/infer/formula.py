@@ -77,10 +77,16 @@ class Formula:
         self.used_both_ways = {self.columns[name] for name in outside & self.columns.keys()}
         self.used_both_ways &= set(self._categorical)
 
-    def column_options(self, given: ColumnOptions) -> ColumnOptions:
+    def column_options(self, table: Table, given: ColumnOptions) -> ColumnOptions:
         if given.features is not None or given.ignore:
             raise InputError("A formula chooses the columns. Leave out --features and --ignore.")
         features, categorical = list(self.columns.values()), self._categorical
+        for name in (*given.categorical, *given.numeric):
+            if (column := table.find(name)) not in features:
+                raise InputError(
+                    f"Column {quote(column)} is given a kind, but the formula does not use it. "
+                    "Add it to the formula, or take it out of --categorical and --numeric."
+                )
         return replace(given, features=features, categorical=[*given.categorical, *categorical])
 
 

@@ -51,7 +51,7 @@ def study_table(table: Table, request: Request, messages: Messages) -> Study:
         if not request.intercept:
             raise InputError("To leave the intercept out of a formula, end it with - 1.")
         formula = Formula(request.formula, table, columns.names)
-        options = formula.column_options(options)
+        options = formula.column_options(table, options)
     reader = VariableReader(table, options, columns.names)
     keep = _rows_to_keep(table, outcome_reader, reader.missing, messages)
     kept = table.filter(keep)
