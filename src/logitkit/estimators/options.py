@@ -81,8 +81,7 @@ def penalty_shape(estimator: Any, l1_ratio: float, dataset: Dataset) -> Penalty:
         upper = _per_column(estimator, highs, math.inf, "bounds")
     scales = None
     if estimator.standardize:
-        with np.errstate(invalid="ignore", over="ignore"):  # The fit reports such cells.
-            variances = column_variances(dataset)
+        variances = column_variances(dataset)
         scales = np.sqrt(np.where(variances > 0, variances, 1.0))
     return Penalty(l1_ratio, factors, scales, lower, upper)
 

@@ -66,7 +66,7 @@ class RidgeGrid:
         The ridge is a normal prior of variance C on each coefficient, under which a row's score
         has variance C times the columns' total. Useful models have that near one or above.
         """
-        variances = variances[variances > 0] if variances.any() else np.ones(1)
+        variances = varying(variances)
         return cls(
             first=_round(10 ** math.floor(-math.log10(variances.sum()))),
             turns_from=0.1 / (len(variances) * float(np.median(variances))),
@@ -115,7 +115,7 @@ class LassoGrid:
     @classmethod
     def for_columns(cls, variances: Floats, total_weight: float, empty_C: float) -> "LassoGrid":
         """A column of noise enters near the C at which C^2 * its variance * the weight is 4."""
-        variances = variances[variances > 0] if variances.any() else np.ones(1)
+        variances = varying(variances)
         typical, least = total_weight * np.array([np.median(variances), variances.min()])
         return cls(empty_C, 0.3 / math.sqrt(typical), 10 / math.sqrt(least))
 
@@ -166,6 +166,11 @@ class SpacedGrid(GivenGrid):
 
     def advice(self, best_C: float) -> None:
         """There is none: the grid goes on for as long as there is something to gain."""
+
+
+def varying(variances: Floats) -> Floats:
+    """Without the constant columns. If all are constant, any grid will do."""
+    return variances[variances > 0] if variances.any() else np.ones(1)
 
 
 def _slight(loss: float) -> float:

@@ -12,7 +12,7 @@ from logitkit.data.finite import refuse_non_finite
 from logitkit.kernels.threads import serial_blas
 from logitkit.problem.coordinates import Coordinates
 from logitkit.problem.penalty import Penalty
-from logitkit.selection.grids import Grid, LassoGrid, RidgeGrid
+from logitkit.selection.grids import Grid, LassoGrid, RidgeGrid, varying
 from logitkit.selection.spread import column_variances
 from logitkit.solvers.fitter import Fitter
 from logitkit.solvers.memory import refuse_oversized
@@ -43,10 +43,7 @@ class Ranges:
         if l1_ratio > 0:
             is_wide = self._dataset.row_count <= self._dataset.column_count
             return l1_ratio * self._empty_C, self._empty_C * (_WIDE_SPAN if is_wide else _TALL_SPAN)
-        variances = self._scaled_variances(1)
-        curvatures = (
-            self._weight / 4 * (variances[variances > 0] if variances.any() else np.ones(1))
-        )
+        curvatures = self._weight / 4 * varying(self._scaled_variances(1))
         return 1e-2 / float(curvatures.sum()), 1e3 / float(np.median(curvatures))
 
     def _scaled_variances(self, factor_power: int) -> Floats:
@@ -61,8 +58,7 @@ class Ranges:
 
     @cached_property
     def _variances(self) -> Floats:
-        with np.errstate(invalid="ignore", over="ignore"):
-            return column_variances(self._dataset)
+        return column_variances(self._dataset)
 
     @cached_property
     def _empty_C(self) -> float:

@@ -7,14 +7,15 @@ import numpy as np
 from logitkit.arrays import Floats
 from logitkit.data.dataset import Block, Dataset
 from logitkit.kernels.compiling import read_only
+from logitkit.solvers.spread import Spread
 
 
 def column_variances(dataset: Dataset) -> Floats:
-    """Each column's weighted variance, from one pass."""
-    (moments,) = dataset.centred()[0].add_up(_moments)
-    means, mean_squares = moments[:, :-1] / moments[0, -1]
-    variances: Floats = mean_squares - means**2
-    return np.where(variances > 1e-12 * mean_squares, variances, 0)
+    """Each column's weighted variance, from one pass. NaN and infinity are for a fit to report."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        (moments,) = dataset.centred()[0].add_up(_moments)
+        spread = Spread.of(*moments)
+    return spread.squares / spread.total
 
 
 def _moments(block: Block) -> tuple[Floats]:

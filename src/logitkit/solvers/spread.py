@@ -8,6 +8,9 @@ import numpy as np
 from logitkit.arrays import Floats
 from logitkit.problem.objective import Objective, Point
 
+# Below this share of a column's summed squares, its squares about the mean are only rounding.
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Spread:
@@ -19,6 +22,17 @@ class Spread:
     squares: Floats
 
     @classmethod
+    def of(cls, sums: Floats, squares: Floats) -> Self:
+        """From the weighted sums of the columns and of their squares, the intercept's last.
+
+        A constant column has no spread, whatever rounding leaves.
+        """
+        total = max(float(sums[-1]), 1e-300)
+        means = sums[:-1] / total
+        about_means = squares[:-1] - means * sums[:-1]
+        return cls(total, means, np.where(about_means > _ROUNDING * squares[:-1], about_means, 0.0))
+
+    @classmethod
     def measure(cls, objective: Objective, point: Point) -> Self:
         """Measured at slopes of zero: a fitted model has next to no curvature on some rows."""
         if point.moments is None or point.parameters[:-1].any():
@@ -27,10 +41,9 @@ class Spread:
         sums, squares = (
             point.moments[..., 0] if point.gradient.shape[1] == 1 else point.moments.mean(2)
         )
-        total = max(float(sums[-1]), 1e-300)
-        means = sums[:-1] / total
-        # The floor keeps rounding from passing as the spread of a constant column.
-        return cls(total, means, np.maximum(squares[:-1] - means * sums[:-1], 1e-12 * squares[:-1]))
+        spread = cls.of(sums, squares)
+        # Steps are divided by the spread, and the floor keeps a constant column's from being huge.
+        return replace(spread, squares=np.maximum(spread.squares, _ROUNDING * squares[:-1]))
 
     def moved(self, by: Floats) -> Self:
         return replace(self, means=self.means + by)
