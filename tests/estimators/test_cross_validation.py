@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn import linear_model, metrics
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import (
@@ -256,3 +257,24 @@ def test_the_plot_draws_each_ratio_through_its_own_grid(ax):
 def test_a_bad_option_is_named(options, words):
     with pytest.raises(InputError, match=words):
         LogisticRegressionCV(**options).fit(*labelled(60))
+
+
+@pytest.mark.parametrize("store", [sparse.coo_matrix, sparse.bsr_array])
+def test_a_scoring_function_takes_sparse_formats_that_have_no_rows_to_index(store):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = X[:, 0] > 0
+    model = LogisticRegressionCV(CS, scoring=lambda fit, X, y: np.mean(fit.predict(X) == y))
+    expected = model.fit(X, y).scores_
+    np.testing.assert_array_equal(model.fit(store(X), y).scores_, expected)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 1, 1: 4}, {0: 1, 1: 4, 2: 0}])
+def test_scores_on_dask_are_not_weighted_by_class(class_weight):
+    array = pytest.importorskip("dask.array")
+    # The offsets alone make the predictions, so the scores depend only on how rows are weighted.
+    X, y = np.zeros((3000, 1)), np.tile([0, 0, 0, 0, 1, 2], 500)
+    model = LogisticRegressionCV([1.0], cv=2, class_weight=class_weight, fit_intercept=False)
+    weights, offsets = 1.0 + (y == 1), np.tile([2.0, 0.0, 1.0], (3000, 1))
+    in_memory = model.fit(X, y, weights, offsets).scores_.mean()
+    on_dask = model.fit(array.from_array(X, 1500), y, weights, offsets).scores_.mean()
+    assert on_dask == pytest.approx(in_memory, rel=1e-2)

@@ -87,3 +87,11 @@ def test_what_it_cannot_serve_is_refused():
         LogisticRegressionCV(cv="loo", scoring=lambda model, X, y: 0).fit(X, y)
     with pytest.raises(InputError, match="pass through single rows"):
         LogisticRegressionCV([np.inf], cv="loo").fit(*labelled(20, 30))
+
+
+def test_a_class_of_weight_zero_is_not_scored():
+    X = np.random.default_rng(0).normal(size=(90, 3))
+    y = np.arange(90) % 3
+    by_class = LogisticRegressionCV([1.0], cv="loo", class_weight={0: 0}).fit(X, y)
+    by_row = LogisticRegressionCV([1.0], cv="loo").fit(X, y, sample_weight=y > 0)
+    np.testing.assert_allclose(by_class.scores_, by_row.scores_)

@@ -124,12 +124,12 @@ class LogisticRegressionCV(LinearClassifier):
         """Rows that share a value in `groups` stay on one side of each fold."""
         ratios, settings = self._ratios(), solver_settings(self)
         with limit_threads(self.n_jobs):
-            dataset, self.classes_ = training_data(
+            dataset, self.classes_, class_factors = training_data(
                 self, X, y, sample_weight, offset, self.class_weight
             )
             penalty = penalty_shape(self, ratios[0], dataset)
             predict = None
-            folds = self._folds(X, dataset, sample_weight, groups, settings.seed)
+            folds = self._folds(X, dataset, sample_weight, class_factors, groups, settings.seed)
             if leaves_one_out(self.cv):
                 assert isinstance(dataset, MemoryDataset)
                 predict = LeaveOneOut(dataset, penalty, settings.fit_intercept).scores
@@ -203,11 +203,12 @@ class LogisticRegressionCV(LinearClassifier):
         X: Any,
         dataset: MemoryDataset | PartitionedDataset,
         sample_weight: Any,
+        class_factors: Floats | None,
         groups: Any,
         seed: int | None,
     ) -> list[Fold]:
         if isinstance(dataset, PartitionedDataset):
-            folds = partitioned_folds(self.cv, groups, dataset, seed)
+            folds = partitioned_folds(self.cv, groups, dataset, class_factors, seed)
         else:
             weights = row_weights(sample_weight, dataset.row_count)
             folds = memory_folds(self.cv, X, groups, dataset, weights, self.classes_)

@@ -29,6 +29,9 @@ def memory_folds(
     labels, counts = training.labels, np.ones(training.row_count, bool)
     if training.weights is not None:
         counts = training.weights > 0
+    if leaves_one_out(cv) and not counts.all():
+        # Folds drop the rows of a class of weight zero. Here every row must keep its place.
+        weights = counts * (1.0 if weights is None else weights)
     judged = MemoryDataset(training.matrix, labels, len(classes), weights, training.offsets)
     if leaves_one_out(cv):
         _check_leaving_one_out(groups, classes, np.bincount(labels, counts))
@@ -67,15 +70,24 @@ def memory_folds(
 
 
 def partitioned_folds(
-    cv: Any, groups: Any, dataset: PartitionedDataset, seed: int | None
+    cv: Any,
+    groups: Any,
+    dataset: PartitionedDataset,
+    class_factors: Floats | None,
+    seed: int | None,
 ) -> list[Fold]:
+    """Held-out rows are scored without the `class_factors` that the dataset's weights include."""
     _check(cv)
     if groups is not None or not _is_count(cv):
         raise InputError(
             "On Dask, cv can only be a number of folds, 2 or more: a splitter, groups and "
             "cv='loo' need the rows in memory."
         )
-    return [Fold(*pair) for pair in dataset.folds(int(cv or _DEFAULT_COUNT), seed or 0)]
+    pairs = dataset.folds(int(cv or _DEFAULT_COUNT), seed or 0)
+    if class_factors is None:
+        return [Fold(*pair) for pair in pairs]
+    undoing = 1 / np.where(class_factors > 0, class_factors, 1)
+    return [Fold(train, held_out.reweighted(undoing)) for train, held_out in pairs]
 
 
 def _is_count(cv: Any) -> bool:

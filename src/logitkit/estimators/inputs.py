@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from logitkit.arrays import Array, Floats, Integers
-from logitkit.data.dataset import MemoryDataset
+from logitkit.data.dataset import MemoryDataset, score_width
 from logitkit.data.matrix import Matrix
 from logitkit.data.weights import weigh_classes
 from logitkit.errors import InputError
@@ -42,7 +42,7 @@ def as_dataset(
     weights = row_weights(sample_weight, matrix.row_count)
     if class_weight is not None:
         weights = weigh_classes(labels, len(classes), weights, class_weights(class_weight, classes))
-    offsets = as_offsets(offset, matrix.row_count, 1 if len(classes) < 3 else len(classes))
+    offsets = as_offsets(offset, matrix.row_count, score_width(len(classes)))
     dataset = MemoryDataset(matrix, labels, len(classes), weights, offsets)
     check_classes(classes[dataset.class_totals > 0], weighted=weights is not None)
     return dataset, classes

@@ -109,7 +109,9 @@ class LogisticRegression(LinearClassifier):
         C, l1_ratio = named_penalty(self.penalty, self.C, self.l1_ratio)
         settings = solver_settings(self)
         with limit_threads(self.n_jobs):
-            dataset, classes = training_data(self, X, y, sample_weight, offset, self.class_weight)
+            dataset, classes, _ = training_data(
+                self, X, y, sample_weight, offset, self.class_weight
+            )
             start = self._last_fit(classes) if self.warm_start else None
             solution = Fitter(
                 dataset, penalty_shape(self, l1_ratio, dataset), settings, start

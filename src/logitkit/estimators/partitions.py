@@ -31,7 +31,8 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 def as_partitioned(
     estimator: Any, X: Any, y: Any, sample_weight: Any, offset: Any, class_weight: Any
-) -> tuple[PartitionedDataset, Array]:
+) -> tuple[PartitionedDataset, Array, Floats | None]:
+    """The dataset, its classes, and the factor that `class_weight` gave each class."""
     from dask import delayed
 
     if y is None:
@@ -59,7 +60,10 @@ def as_partitioned(
         raise InputError("Every row's weight is zero. At least one must be above zero.")
     check_classes(classes[facts.class_totals > 0], weighted=True)
     dataset = PartitionedDataset(parts, facts)
-    return dataset.balanced() if is_balanced else dataset, classes
+    if is_balanced:
+        dataset, totals = dataset.balanced(), dataset.class_totals
+        factors = dataset.class_totals / np.where(totals, totals, 1)
+    return dataset, classes, factors
 
 
 def blockwise(method: Method) -> Method:

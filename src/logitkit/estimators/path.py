@@ -53,7 +53,7 @@ def regularization_path(
     _, l1_ratio = named_penalty(model.penalty, 1.0, l1_ratio)
     settings = solver_settings(model)
     with limit_threads(model.n_jobs):
-        dataset, model.classes_ = training_data(
+        dataset, model.classes_, _ = training_data(
             model, X, y, sample_weight, offset, model.class_weight
         )
         penalty = penalty_shape(model, l1_ratio, dataset)

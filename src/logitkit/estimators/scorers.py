@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import metrics
 from sklearn.utils import _safe_indexing, column_or_1d
 
@@ -63,6 +64,8 @@ def judge_by_scoring(
                 "A scoring function predicts from X alone, so it cannot serve with an offset or "
                 "with cv='loo'. Give a scorer's name, such as 'roc_auc', or use make_scorer."
             )
+        if sparse.issparse(X) and X.format not in ("csr", "csc"):
+            X = X.tocsr()  # Not every format can be indexed by rows.
         return Judge(_ByFunction(scorer, estimator, X), CRITERION, scores_training=False)
     name = scoring if isinstance(scoring, str) else ""
     return Judge(_ByMetric(scorer, name, classes, predict), CRITERION, scores_training=False)
