@@ -102,3 +102,12 @@ def test_bad_arguments_are_named(options, message):
     X, y = blobs()
     with pytest.raises(InputError, match=message):
         DescentClassifier(0).fit_stochastic(**{"X": X, "y": y} | options)
+
+
+@pytest.mark.parametrize("spellings", [("-1", "+1"), ("0", "1")])
+def test_labels_that_were_read_as_text(spellings):
+    X, y = blobs()
+    texts = np.array(spellings)[y]
+    plain, model = (DescentClassifier().fit(X, labels) for labels in (y, texts))
+    np.testing.assert_array_equal(model.predict(X), np.array(spellings)[plain.predict(X)])
+    assert model.score(X, texts) == plain.score(X, y)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from logitkit.arrays import Array, Floats
+from logitkit.arrays import Array, Floats, Integers
 from logitkit.data.dataset import MemoryDataset
 from logitkit.errors import InputError
 from logitkit.kernels.threads import serial_blas
@@ -83,17 +83,21 @@ class DescentClassifier:
 
     def predict(self, X: Any) -> Array:
         """The more likely label of each row."""
+        codes = self._predict_codes(X)
+        return self._labels[codes]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of rows that are predicted correctly."""
+        predicted = self._predict_codes(X)
+        return float(np.mean(predicted == as_codes(y, len(predicted), "y")))
+
+    def _predict_codes(self, X: Any) -> Integers:
         if not hasattr(self, "w"):
             raise InputError("This model is not fitted yet. Call fit or fit_stochastic first.")
         matrix, count = as_matrix(X, "X"), len(self.w) - 1
         if matrix.column_count != count:
             raise InputError(f"X has {matrix.column_count} columns, but the model has {count}.")
-        return self._labels[most_likely(matrix.scores(self.w[None, :-1], self.w[-1:]))]
-
-    def score(self, X: Any, y: Any) -> float:
-        """The share of rows that are predicted correctly."""
-        positive = self.predict(X) == 1
-        return float(np.mean(positive == as_codes(y, len(positive), "y")))
+        return most_likely(matrix.scores(self.w[None, :-1], self.w[-1:]))
 
     def _follow(
         self, objective: Objective, start: Point, points: Iterator[Point], y: Any, step: str
@@ -116,7 +120,10 @@ class DescentClassifier:
         self.w, self.score_history = w, scores
         self.loss_history = [value / dataset.row_count for value in values[1:]]
         self.converged_ = values[-1] <= (1 + _NEAR) * floor
-        self._labels: Array = np.unique(y)
+        # Not by sorting: as text, "+1" comes before "-1".
+        self._labels: Array = np.asarray(y).ravel()[
+            [dataset.labels.argmin(), dataset.labels.argmax()]
+        ]
         if not self.converged_:
             # Importing scikit-learn takes longer than most fits do.
             from sklearn.exceptions import ConvergenceWarning
