@@ -71,9 +71,7 @@ def run_epoch(
     dense, centre, sparse = matrix.parts()
     parts = (
         centre,
-        block.labels,
-        read_only(np.empty(0)) if block.weights is None else block.weights,
-        read_only(np.empty((0, 1))) if block.offsets is None else block.offsets,
+        *block.per_row(),
         *_split(parameters),
         _workspace(matrix.dense_count, width, size),
         sums[..., 0] if width == 1 else sums,

@@ -157,7 +157,7 @@ class Matrix:
         if self.sparse is not None and sparse:
             result[:, self.dense_count :] = shares @ self.as_csr()
         if (dense := self.dense) is not None:
-            padded = np.zeros((self.row_count + 3, len(shares)))
+            padded = np.zeros((self.row_count + BLOCK, len(shares)))
             padded[: self.row_count] = shares.T
             np.outer(shares.sum(axis=1), -self._centre, out=result[:, : self.dense_count])
             parts = even_ranges(self.dense_count, thread_count(dense.size / 2))

@@ -20,7 +20,8 @@ def separate_loss_sums(block: Block, parameters: Floats) -> tuple[Floats, Floats
         loss, sums = block.loss_sums(parameters, planes=1)
         return np.array([loss]), sums[0]
     space, rows = workspace(block.matrix.dense_count, models), listed(block.rows)
-    losses, sums = np.zeros(models), np.zeros((length + BLOCK, models))
+    # With only two models, a vector reaches over several rows past the last block.
+    losses, sums = np.zeros(models), np.zeros((length + 2 * BLOCK, models))
     add_separate_sums(
         *block.matrix.parts(),
         (rows, 0, len(rows)),

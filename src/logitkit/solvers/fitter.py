@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from logitkit.problem.objective import Objective
 from logitkit.problem.penalty import Penalty
 from logitkit.solvers.choice import choose_shortcut, choose_solver
 from logitkit.solvers.memory import refuse_oversized
+from logitkit.solvers.newton import Newton
 from logitkit.solvers.protocol import Attempt, Shortcut
 from logitkit.solvers.settings import SolverSettings
 
@@ -87,9 +89,11 @@ class Fitter:
             if not C > 0:
                 raise InputError(f"C must be above zero, not {C!r}. Use inf for no penalty.")
         attempts = self._attempts(list(filter(math.isfinite, Cs)))
+        # Telling BLAS takes longer than a small fit does, and the Newton kernel has no use for it.
+        blas = nullcontext() if isinstance(self._shortcut, Newton) else serial_blas
         for C in Cs:
             # Trial steps may overflow; the line search then shortens them.
-            with serial_blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
+            with blas, np.errstate(over="ignore", invalid="ignore", under="ignore"):
                 attempt = next(attempts) if self._shortcut and math.isfinite(C) else None
                 history, gap, advice = self._finish(C, attempt)
                 assert self._parameters is not None
@@ -113,16 +117,18 @@ class Fitter:
 
     def _finish(self, C: float, attempt: Attempt | None) -> tuple[list[float], float, str | None]:
         """The history, the relative gap and any advice."""
-        if attempt is None:
-            return self._iterate(C, [])
-        self._parameters, history, height = attempt
-        last = history[-1]
-        is_done = height <= self._tol * last and self._vanished < last < math.inf
-        for iteration, value in enumerate(history if is_done else history[:-1]):
-            self._tell(
-                iteration, value, min((value - last + height) / value, 1.0) if value else 0.0
-            )
-        return (history, height / last, None) if is_done else self._iterate(C, history[:-1])
+        history: list[float] = []
+        if attempt is not None:
+            self._parameters, history, height = attempt
+            last = history[-1]
+            is_done = height <= self._tol * last and self._vanished < last < math.inf
+            for iteration, value in enumerate(history if is_done else history[:-1]):
+                gap = min((value - last + height) / value, 1.0) if value else 0.0
+                self._tell(iteration, value, gap)
+            if is_done:
+                return history, height / last, None
+        with serial_blas:
+            return self._iterate(C, history[:-1])
 
     def _iterate(self, C: float, history: list[float]) -> tuple[list[float], float, str | None]:
         objective, start = self._objective(C), self._parameters

@@ -37,7 +37,7 @@ class Newton:
         self._unit, self._tol, self._steps = unit, tol, min(max_iter, _MOST_STEPS)
         self._dataset, self._plan = dataset, newton_plan(dataset)
         dense, centre, sparse = dataset.matrix.parts()
-        self._matrix, columns = (dense, sparse), dataset.column_count
+        self._matrix, columns = (dense if len(centre) else None, sparse), dataset.column_count
         lengths = None if sparse is None else np.diff(sparse[2])
         self._rows = Rows(
             dataset.row_count,
