@@ -6,15 +6,18 @@ import numpy as np
 
 from logitkit.arrays import Floats
 from logitkit.data.dataset import Block, Dataset
+from logitkit.data.finite import refuse_non_finite
 from logitkit.kernels.compiling import read_only
 from logitkit.solvers.spread import Spread
 
 
 def column_variances(dataset: Dataset) -> Floats:
-    """Each column's weighted variance, from one pass. NaN and infinity are for a fit to report."""
+    """Each column's weighted variance, from one pass."""
     with np.errstate(invalid="ignore", over="ignore"):
         (moments,) = dataset.centred()[0].add_up(_moments)
-        spread = Spread.of(*moments)
+    if not np.isfinite(moments).all():
+        refuse_non_finite(dataset)
+    spread = Spread.of(*moments)
     return spread.squares / spread.total
 
 
