@@ -28,7 +28,7 @@ _KEY_STEPS = (
 )
 
 
-class Spellings:
+class SpellingCounts:
     """The ways in which a column's cells are written, and how often."""
 
     values: pl.Series
@@ -72,7 +72,7 @@ class Spellings:
 
 
 @dataclass(frozen=True, eq=False)
-class Distinct(Spellings):
+class Distinct(SpellingCounts):
     values: pl.Series
     codes: Integers
     """Each row's position in `values`."""

@@ -9,7 +9,7 @@ from logitkit.errors import InputError
 from logitkit.tables import guessing
 from logitkit.tables.cells import (
     Distinct,
-    Spellings,
+    SpellingCounts,
     find_distinct,
     holds_single_values,
     text_cells,
@@ -133,7 +133,7 @@ def as_levels(name: str, distinct: Distinct, wanted: bool, words: float = 1) -> 
     return replace(decision, encoded=decision.column.encode(distinct))
 
 
-def judge_levels(name: str, found: Spellings, wanted: bool, words: float = 1) -> Decision:
+def judge_levels(name: str, found: SpellingCounts, wanted: bool, words: float = 1) -> Decision:
     # Spellings stand in for levels here, which spares sorting a million identifiers.
     spellings, rows = found.count_filled()
     if guessing.is_text(words, spellings, rows):

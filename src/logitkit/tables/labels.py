@@ -12,7 +12,7 @@ import polars as pl
 
 from logitkit.arrays import Array, Integers
 from logitkit.errors import InputError
-from logitkit.tables.cells import Distinct, Spellings, find_distinct, level_keys
+from logitkit.tables.cells import Distinct, SpellingCounts, find_distinct, level_keys
 from logitkit.tables.limits import MOST_CLASSES
 from logitkit.tables.records import reporting_damage
 from logitkit.tables.table import Table, count_of, quote, quote_some
@@ -98,7 +98,7 @@ def fit_labels(
 
 
 def learn_labels(
-    table: Table, column: str, spellings: Spellings, positive: Label | None
+    table: Table, column: str, spellings: SpellingCounts, positive: Label | None
 ) -> LabelEncoder:
     """The classes among these spellings. `table` gives only its name and the column's type."""
     tally = spellings.tally()

@@ -71,7 +71,7 @@ class LevelColumn:
 
 
 def fit_levels(name: str, tally: pl.DataFrame) -> LevelColumn:
-    """From `Spellings.tally`."""
+    """From `SpellingCounts.tally`."""
     counts = tally["count"].to_numpy()
     rare = (counts < _RARE_BELOW_ROWS) & (len(counts) > _POOL_ABOVE_LEVELS)
     rare[np.argsort(-counts, kind="stable")[_MOST_LEVELS:]] = True

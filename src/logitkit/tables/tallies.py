@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from logitkit.arrays import Array, Integers
-from logitkit.tables.cells import Spellings, find_distinct
+from logitkit.tables.cells import SpellingCounts, find_distinct
 from logitkit.tables.table import Table
 
 Cells = TypeVar("Cells", pl.Series, pl.DataFrame)
@@ -50,7 +50,7 @@ _NOTHING = Sketch(np.empty(0, np.uint64))
 
 
 @dataclass(frozen=True, eq=False)
-class LevelTally(Spellings):
+class LevelTally(SpellingCounts):
     """Past `room` spellings the rarest are forgotten, and how many there were is estimated."""
 
     values: pl.Series
