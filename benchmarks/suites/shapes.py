@@ -40,6 +40,12 @@ SHAPES = [
     replace(MIDDLING, name="data-frame", form=np.asfortranarray, as_frame=True),
     replace(MIDDLING, name="dense-one-thread", cores=1),
     replace(WORKLOADS["imdb-words"], name="imdb-one-thread", cores=1),
+    Workload("dense-7000-by-250", partial(generated.correlated, 7_000, 250)),
+    Workload("4-classes-small", partial(generated.correlated, 3_000, 30, classes=4)),
+    Workload("tfidf-8000", partial(generated.tfidf, 8_000, 60_000)),
+    Workload("counts-20000", partial(generated.word_counts, 20_000, 50_000)),
+    Workload("one-hot-40000", partial(generated.one_hot, 40_000, 10)),
+    Workload("heavy-tailed-80", partial(generated.heavy_tailed, 12_000, 80)),
 ]
 
 

@@ -4,9 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from scipy.special import log_softmax
 from sklearn import linear_model
 
 from logitkit import LogisticRegression, regularization_path
+from logitkit.data.dataset import MemoryDataset
+from logitkit.data.matrix import Matrix
 from tests.engine.problems import Problem, labelled
 
 
@@ -64,3 +67,14 @@ def test_the_amazon_objectives(shared_data):
     np.testing.assert_allclose(path.objectives, expected, rtol=1e-6)
     problem = Problem(X, y, {"C": Cs[1]})
     assert problem.objective(path.coefs[1], path.intercepts[1]) == pytest.approx(expected[1], 1e-6)
+
+
+@pytest.mark.parametrize("classes", [3, 8, 9, 40])
+@pytest.mark.parametrize("spread", [1e-9, 1.0, 300.0])
+def test_the_softmax_loss_is_that_of_scipy_to_rounding(classes, spread):
+    random = np.random.default_rng(classes)
+    X, y = random.normal(size=(100, 3)), np.arange(100) % classes
+    parameters = spread * random.normal(size=(4, classes))
+    loss, _ = MemoryDataset(Matrix(X), y, classes).block.loss_sums(parameters, 1)
+    logs = log_softmax(X @ parameters[:-1] + parameters[-1], axis=1)
+    assert loss == pytest.approx(-logs[np.arange(100), y].sum(), rel=1e-14)

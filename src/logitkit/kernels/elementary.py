@@ -7,7 +7,7 @@ over a narrow table. These are accurate to a few units in the last place on thei
 import math
 
 from logitkit.kernels.compiling import inlined
-from logitkit.kernels.vectors import polynomial, shift_into_exponent
+from logitkit.kernels.vectors import exponent, polynomial, shift_into_exponent
 
 _LOG2_E = 1 / math.log(2)
 # ln 2 in two parts, the first short enough that multiples of it are exact.
@@ -37,3 +37,11 @@ def log_one_plus(value: float) -> float:
     ratio = value / (2.0 + value)
     result: float = ratio * _atanh_series(ratio * ratio)
     return result
+
+
+@inlined
+def log_one_plus_any(value: float) -> float:
+    """log(1 + value) for any value from 0 up."""
+    doublings: float = exponent(1.0 + value)
+    rest = (1.0 + value) * shift_into_exponent(_ROUNDER - doublings) - 1.0
+    return log_one_plus(rest if doublings else value) + doublings * math.log(2)

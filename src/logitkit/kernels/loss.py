@@ -4,13 +4,26 @@ Scores have one dimension for two classes and are (rows, padded classes) for the
 settles each test of `ndim` when it compiles, so a fit pays only for the branch it uses.
 """
 
-import math
-
 import numpy as np
 
 from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import inlined, kernel, subroutine
-from logitkit.kernels.elementary import exp_negative, log_one_plus
+from logitkit.kernels.elementary import exp_negative, log_one_plus, log_one_plus_any
+from logitkit.kernels.vectors import (
+    LANES,
+    add,
+    load_first,
+    multiply,
+    repeat,
+    store,
+    subtract,
+    total,
+)
+
+
+def class_shape(width: int) -> tuple[int, ...]:
+    """The shape of one row's scores."""
+    return () if width == 1 else (-(-width // LANES) * LANES,)
 
 
 @inlined
@@ -61,22 +74,30 @@ def loss_terms(
             curvatures[row] = weights[row] * wrong * right
     else:
         _exponentiate(scores, count, classes, residuals)
+        # The other classes are summed apart, since 1 - p has no digits left near separation.
         for row in range(count):
-            own, weight = np.uintp(labels[row]), weights[row]
-            # The other classes are summed apart, since 1 - p has no digits left near separation.
-            own_power, residuals[row, own], others = residuals[row, own], 0.0, 0.0
-            for label in range(classes):
-                others += residuals[row, label]
+            own = np.uintp(labels[row])
+            losses[row], residuals[row, own] = residuals[row, own], 0.0
+        for row in range(count):
+            own, weight, own_power = np.uintp(labels[row]), weights[row], losses[row]
+            start, sums = row * scores.shape[1], repeat(0.0)
+            for label in range(0, classes, LANES):
+                sums = add(sums, load_first(residuals, start + label, classes - label))
+            others = total(sums)
             share = 1.0 / (own_power + others)
-            for label in range(classes):
-                probability = residuals[row, label] * share
-                residuals[row, label] = weight * probability
-                curvatures[row, label] = weight * probability * (1.0 - probability)
-            for label in range(classes, scores.shape[1]):
-                residuals[row, label] = 0.0
+            for label in range(0, classes, LANES):
+                powers = load_first(residuals, start + label, classes - label)
+                chances = multiply(powers, repeat(share))
+                errors = multiply(chances, repeat(weight))
+                store(residuals, start + label, errors)
+                store(curvatures, start + label, subtract(errors, multiply(errors, chances)))
             residuals[row, own] = -weight * others * share
             curvatures[row, own] = weight * others * share * own_power * share
-            losses[row] = weight * (math.log1p(others + (own_power - 1.0)) - scores[row, own])
+            losses[row] = others + (own_power - 1.0)
+        for row in range(count):
+            losses[row] = log_one_plus_any(losses[row])
+        for row in range(count):
+            losses[row] = weights[row] * (losses[row] - scores[row, np.uintp(labels[row])])
 
 
 @kernel

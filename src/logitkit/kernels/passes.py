@@ -10,7 +10,7 @@ import numpy as np
 from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel, subroutine
 from logitkit.kernels.dense import BLOCK, add_dense_scores, add_dense_sums
-from logitkit.kernels.loss import loss_terms
+from logitkit.kernels.loss import class_shape, loss_terms
 from logitkit.kernels.sparse import SparseParts, add_sparse_scores, add_sparse_sums
 from logitkit.kernels.vectors import LANES, add, load, repeat, total
 
@@ -26,12 +26,11 @@ def workspace(dense_columns: int, width: int) -> Workspace:
     # The softmax reloads its sums once a tile, so its tiles are taller.
     lowest = BLOCK if width == 1 else 4 * BLOCK
     height = min(max(_TILE_NUMBERS // max(padded_columns, 1) // BLOCK * BLOCK, lowest), 64)
-    per_class = () if width == 1 else (-(-width // LANES) * LANES,)
     return (
         np.zeros((height, 0 if width == 1 else padded_columns)),
         np.zeros((2, height), np.int64),
         np.zeros((2, height)),
-        np.zeros((3, height, *per_class)),
+        np.zeros((3, height, *class_shape(width))),
     )
 
 

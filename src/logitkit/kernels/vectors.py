@@ -218,6 +218,18 @@ def shift_into_exponent(_: Any, value: Any) -> Any:
     return types.float64(types.float64), generate
 
 
+@_operation
+def exponent(_: Any, value: Any) -> Any:
+    """The whole part of the base-2 logarithm of a positive number."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        bits = builder.lshr(builder.bitcast(arguments[0], ir.IntType(64)), ir.IntType(64)(52))
+        power = builder.sub(builder.trunc(bits, _INT32), _INT32(1023))
+        return builder.sitofp(power, ir.DoubleType())
+
+    return types.float64(types.float64), generate
+
+
 def polynomial(series: list[float]) -> Any:
     """A function of one double, from an even number of coefficients, the constant first.
 

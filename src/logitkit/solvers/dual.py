@@ -15,7 +15,7 @@ from logitkit.arrays import Floats
 from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import listed
 from logitkit.kernels.dual import fill_squared_lengths, visit_rows
-from logitkit.kernels.vectors import LANES
+from logitkit.kernels.loss import class_shape
 from logitkit.problem.loss import log_probabilities
 from logitkit.problem.objective import Objective
 from logitkit.solvers.protocol import INNER_STEPS, Attempt
@@ -48,7 +48,7 @@ class Dual:
         # Under a strong penalty L-BFGS needs as few passes, and shares them between threads.
         self._least_pull = 0.0 if is_very_wide else 0.2
         self._start: Floats | None = None
-        self._per_class = () if dataset.width == 1 else (-(-dataset.width // LANES) * LANES,)
+        self._per_class = class_shape(dataset.width)
 
     def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt | None]:
         self._start = self._start if start is None else start

@@ -10,6 +10,7 @@ from logitkit.data.columns import Columns
 from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import listed
 from logitkit.kernels import columns as kernels
+from logitkit.kernels.loss import class_shape
 from logitkit.problem.objective import Objective
 
 _TILE_ROWS = 256
@@ -43,7 +44,7 @@ class RowTerms:
         """The loss, and the terms of its quadratic model."""
         terms = np.empty((2 if self.shape[0] == 1 else 3, *self.shape))
         width = self.shape[0]
-        tiles = np.zeros((3, _TILE_ROWS) if width == 1 else (3, _TILE_ROWS, width))
+        tiles = np.zeros((3, _TILE_ROWS, *class_shape(width)))
         loss = kernels.fill_terms(
             scores, self._labels, self._weights, tiles, np.empty(_TILE_ROWS), terms
         )
