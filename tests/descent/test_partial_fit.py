@@ -81,3 +81,11 @@ def test_a_diverging_step_is_an_error(problem):
 
 def test_only_sgd_has_partial_fit():
     assert not hasattr(LogisticRegression(), "partial_fit")
+
+
+@pytest.mark.parametrize("verbose", [0, 1])
+def test_verbose_prints_each_part(problem, capsys, verbose):
+    X, y = problem()
+    model = learner(verbose=verbose).partial_fit(X, y, classes=[0, 1]).partial_fit(X, y)
+    lines = [f"part {at}: mean loss {loss:.10g}" for at, loss in enumerate(model.history_, 1)]
+    assert capsys.readouterr().err.splitlines() == (lines if verbose else [])

@@ -105,3 +105,19 @@ def test_a_warm_start_resumes_and_follows_changed_options(l1_ratio):
         np.testing.assert_allclose(model.fit(X, y).coef_, cold.coef_, atol=1e-4)
         assert model.intercept_[0] == 0
     assert model.fit(*labelled(columns=4, classes=3)).coef_.shape == (3, 4)
+
+
+def test_the_elastic_net_needs_its_ratio():
+    with pytest.raises(InputError, match="needs an l1_ratio"):
+        LogisticRegression(penalty="elasticnet", l1_ratio=None).fit([[0], [1]], [0, 1])
+
+
+@BOTH
+@pytest.mark.parametrize("limit", [np.inf, np.nan, 2.5])
+def test_max_iter_is_a_whole_number(estimator, limit):
+    with pytest.raises(InputError, match="max_iter must be a whole number"):
+        estimator(max_iter=limit).fit([[0], [1]], [0, 1])
+
+
+def test_max_iter_may_be_written_as_a_float():
+    assert LogisticRegression(max_iter=1e4).fit([[0], [1]], [0, 1]).converged_

@@ -1,5 +1,6 @@
 """`LogisticRegression`, a drop-in for scikit-learn's."""
 
+import sys
 from typing import Any, Self
 
 import numpy as np
@@ -48,7 +49,7 @@ class LogisticRegression(LinearClassifier):
     batch_size : the rows in each step of "sgd"; None is 32.
     n_jobs : the most threads to use; None means all the cores that the process may use.
     random_state : the seed of a stochastic solver. "auto" gives the same fit every time.
-    verbose : print each iteration to standard error.
+    verbose : print each iteration, or each part of `partial_fit`, to standard error.
     standardize : penalise each coefficient per standard deviation of its column, as glmnet does.
         `coef_` stays in the columns' own units.
     penalty, dual, intercept_scaling : accepted for programs written for scikit-learn.
@@ -149,6 +150,8 @@ class LogisticRegression(LinearClassifier):
         self.history_ = np.append(self.history_ if stream.parts > 1 else [], loss)
         self.n_iter_ = np.array([stream.parts], np.int32)
         self.converged_, self.optimality_ = False, np.nan
+        if self.verbose:
+            print(f"part {stream.parts}: mean loss {loss:.10g}", file=sys.stderr)
         return self
 
     def _last_fit(self, classes: Array) -> tuple[Floats, Floats] | None:

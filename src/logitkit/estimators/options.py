@@ -42,9 +42,7 @@ def solver_settings(estimator: Any) -> SolverSettings:
     return SolverSettings(
         solver=solver,
         tol=number(estimator.tol, "tol"),
-        max_iter=None
-        if estimator.max_iter is None
-        else int(number(estimator.max_iter, "max_iter")),
+        max_iter=_iteration_limit(estimator.max_iter),
         fit_intercept=bool(estimator.fit_intercept),
         step_size=estimator.step_size,
         batch_size=estimator.batch_size,
@@ -55,6 +53,8 @@ def solver_settings(estimator: Any) -> SolverSettings:
 
 def named_penalty(name: Any, C: Any, l1_ratio: Any) -> tuple[float, float]:
     """C and l1_ratio, as scikit-learn's older `penalty=` spells them."""
+    if name == "elasticnet" and l1_ratio is None:
+        raise InputError("penalty='elasticnet' needs an l1_ratio, such as 0.5.")
     C, ratio = number(C, "C"), 0.0 if l1_ratio is None else number(l1_ratio, "l1_ratio")
     if name in ("deprecated", "elasticnet"):
         return C, ratio
@@ -103,6 +103,15 @@ def number(value: Any, name: str) -> float:
     if not isinstance(value, Real | np.bool_):
         raise InputError(f"{name} must be a number, not {value!r}.")
     return float(value)
+
+
+def _iteration_limit(max_iter: Any) -> int | None:
+    """A float such as 1e4 will do."""
+    if max_iter is None:
+        return None
+    if not number(max_iter, "max_iter").is_integer():
+        raise InputError(f"max_iter must be a whole number or None, not {max_iter!r}.")
+    return int(max_iter)
 
 
 def _limits(bounds: Any) -> tuple[Any, Any]:
