@@ -278,3 +278,13 @@ def test_scores_on_dask_are_not_weighted_by_class(class_weight):
     in_memory = model.fit(X, y, weights, offsets).scores_.mean()
     on_dask = model.fit(array.from_array(X, 1500), y, weights, offsets).scores_.mean()
     assert on_dask == pytest.approx(in_memory, rel=1e-2)
+
+
+def test_a_scoring_function_gets_the_held_out_weights():
+    X = np.arange(1.0, 21)[:, None]
+
+    def scoring(model, X, y, sample_weight):
+        return float((sample_weight == X[:, 0]).all())
+
+    model = LogisticRegressionCV([1.0], scoring=scoring, class_weight="balanced")
+    assert model.fit(X, np.arange(20) % 3 == 0, sample_weight=X[:, 0]).scores_.all()

@@ -50,7 +50,8 @@ class LogisticRegressionCV(LinearClassifier):
     l1_ratios : the values to try; None is ridge alone.
     cv : a number of stratified folds (None is 5), a splitter, a list of (train, test) rows, or
         "loo" for approximate leave-one-out from one fit per penalty.
-    scoring : a scikit-learn scorer or its name. Scores are weighted by `sample_weight`.
+    scoring : a scikit-learn scorer or its name. Scores are weighted by `sample_weight`, so a
+        scoring function must then accept that keyword.
     one_standard_error : take the strongest penalty that scores within one of the best.
     refit : fit the choice on all rows. If false, average each fold's best fit.
     use_legacy_attributes : accepted only as False.
