@@ -13,7 +13,7 @@ from logitkit.arrays import Array, Floats
 from logitkit.data.finite import describe_non_finite
 from logitkit.errors import InputError
 from logitkit.estimators.inputs import as_matrix, as_offsets
-from logitkit.estimators.partitions import blockwise
+from logitkit.estimators.lazy import blockwise
 from logitkit.kernels.threads import limit_threads
 from logitkit.problem.loss import log_probabilities, most_likely, probabilities
 from logitkit.solvers.fitter import Solution
