@@ -5,7 +5,7 @@ from functools import cache
 
 import polars as pl
 
-from logitkit.cli.terminal import printable
+from logitkit.report.escaping import printable
 
 
 def print_terms(terms: pl.DataFrame) -> None:

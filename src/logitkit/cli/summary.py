@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from logitkit.arrays import Floats
-from logitkit.cli.terminal import printable
+from logitkit.report.escaping import printable
+from logitkit.report.terms import bare_terms
 from logitkit.selection.ranking import largest
 from logitkit.tables.table import count_of
 from logitkit.workflow.model import Model
@@ -180,12 +181,9 @@ def _terms(model: Model) -> Columns:
 
 def _terms_by_class(model: Model) -> Table:
     names, encoder = model.summary["classes"], model.schema.encoder
-    # Where all terms are words of one column, its name would fill half of the table.
-    prefix = f"{encoder.inputs[0]}:" if len(encoder.inputs) == 1 else ""
 
     def listed(effects: Floats, count: int) -> str:
-        terms = encoder.terms_at(largest(effects, count))
-        return ", ".join(_short(term.removeprefix(prefix)) for term in terms)
+        return ", ".join(map(_short, bare_terms(encoder, largest(effects, count))))
 
     table = _table(["Class", "Most positive terms", "Most negative terms"], "left")
     table.columns[0].no_wrap = True

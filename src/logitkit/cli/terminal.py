@@ -1,20 +1,13 @@
 """Write to a terminal: users' text as plain text, and progress and warnings on standard error."""
 
 import json
-import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
-# Control characters move the cursor or start escape sequences; the others reorder a line.
-CONTROLS = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out."""
-    return re.sub(f"[{CONTROLS}]", lambda found: ascii(found[0])[1:-1], text)
+from logitkit.report.escaping import printable
 
 
 def print_json(result: object) -> None:

@@ -9,8 +9,8 @@ from logitkit.plots.confusion import confusion_matrix
 from logitkit.plots.names import shortened
 from logitkit.plots.paths import coefficient_path, validation_curve
 from logitkit.plots.terms import strongest_terms
+from logitkit.report.escaping import legible
 from logitkit.report.listings import commonest_confusions, short_terms
-from logitkit.report.page import legible
 from logitkit.report.pictures import Picture, picture
 from logitkit.report.record import FitRecord
 from logitkit.selection.assessment import Assessment

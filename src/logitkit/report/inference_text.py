@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len
 
+from logitkit.report.escaping import printable
 from logitkit.report.inference_tables import (
     Grid,
     Record,
@@ -34,7 +35,7 @@ def inference_text(summary: Record, width: int, with_warnings: bool = True) -> s
 def _listing(pairs: Iterable[tuple[str, str]], width: int) -> list[str]:
     return [
         textwrap.fill(
-            _plain(sentence),
+            printable(sentence),
             width,
             initial_indent=heading.ljust(_HEADING_WIDTH),
             subsequent_indent=" " * _HEADING_WIDTH,
@@ -45,17 +46,12 @@ def _listing(pairs: Iterable[tuple[str, str]], width: int) -> list[str]:
 
 
 def _table(grid: Grid) -> list[str]:
-    rows = [[_plain(name), *cells] for name, *cells in (grid.headings, *grid.rows)]
+    rows = [[printable(name), *cells] for name, *cells in (grid.headings, *grid.rows)]
     full = [row for row in rows if len(row) == len(grid.headings)]
     widths = [max(map(len, column)) for column in zip(*full, strict=True)]
     name_width = max(cell_len(row[0]) for row in rows)
-    lines = [_plain(grid.title)]
+    lines = [printable(grid.title)]
     for name, *cells in rows:
         padded = name + " " * (name_width - cell_len(name))
         lines.append("  ".join([padded, *map(str.rjust, cells, widths[1:])]))
     return lines
-
-
-def _plain(text: str) -> str:
-    """Users' text, with what would steer a terminal spelled out."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from logitkit.arrays import Floats, Integers
-from logitkit.report.page import legible
+from logitkit.report.escaping import legible
 from logitkit.report.record import FitRecord
+from logitkit.report.terms import bare_terms
 from logitkit.selection.assessment import Assessment, score_classes
 from logitkit.selection.ranking import largest
 
@@ -29,10 +30,7 @@ class Coefficients(NamedTuple):
 
 
 def short_terms(fit: FitRecord, positions: Integers) -> list[str]:
-    """Where all terms are words of one column, its name would only take up room."""
-    inputs = fit.encoder.inputs
-    prefix = f"{inputs[0]}:" if len(inputs) == 1 else ""
-    return [legible(term.removeprefix(prefix)) for term in fit.encoder.terms_at(positions)]
+    return list(map(legible, bare_terms(fit.encoder, positions)))
 
 
 def list_columns(fit: FitRecord) -> Listing:

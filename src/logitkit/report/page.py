@@ -7,7 +7,6 @@ A page's template lies in `templates/`, extends `page.html` and fills its blocks
 import base64
 import hashlib
 import math
-import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -15,21 +14,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from logitkit.report.escaping import legible
 from logitkit.tables.table import count_of
-
-# Unseen or reordering characters, and halves of surrogate pairs, which UTF-8 cannot hold.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 
 
 def render(template: str, **context: Any) -> str:
     return legible(_environment().get_template(template).render(context))
-
-
-def legible(text: str) -> str:
-    """Text with the characters that a page or a picture cannot show spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def number(value: float | None, form: str = ".4f") -> str:

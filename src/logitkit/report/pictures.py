@@ -10,7 +10,7 @@ from matplotlib import rc_context, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from logitkit.report.page import legible
+from logitkit.report.escaping import legible
 
 _SETTINGS = {
     # Text stays text, so the reader's fonts draw the scripts that matplotlib's lack.

@@ -25,8 +25,9 @@ def explain(
     **reading: Any,
 ) -> None:
     """List a model's strongest terms, or those that pushed each row's score up and down."""
+    from logitkit.cli.csv_writing import write_csv
     from logitkit.cli.explanations import print_contributions, print_terms
-    from logitkit.cli.outputs import check_output, write_csv
+    from logitkit.cli.outputs import check_output
     from logitkit.workflow.model import load
 
     if as_json and output is not None:

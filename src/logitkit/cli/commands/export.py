@@ -7,8 +7,8 @@ from typing import Annotated
 
 from logitkit.cli import options
 from logitkit.cli.options import Text, option, split
-from logitkit.cli.terminal import CONTROLS
 from logitkit.errors import InputError
+from logitkit.report.escaping import CONTROLS
 
 
 def export(

@@ -20,7 +20,8 @@ def predict(
     **reading: Any,
 ) -> None:
     """Write each row's predicted class and probabilities as CSV."""
-    from logitkit.cli.outputs import check_output, write_csv
+    from logitkit.cli.csv_writing import write_csv
+    from logitkit.cli.outputs import check_output
     from logitkit.workflow.model import load
 
     output = None if output == Path("-") else output
