@@ -20,6 +20,7 @@ from logitkit.tables.reading import read_table
 from logitkit.tables.roles import read_offsets, read_weights
 from logitkit.tables.table import Table, quote
 from logitkit.workflow.messages import Messages
+from logitkit.workflow.role_columns import find_role_columns
 
 _NO_LABEL, NO_WEIGHT = "no label", "a weight of 0"
 
@@ -126,13 +127,7 @@ def fit_schema(
 
 
 def find_roles(table: Table, roles: Roles) -> list[str]:
-    names = [table.find(name) for name in roles.names]
-    for name in names:
-        if names.count(name) > 1:
-            raise InputError(
-                f"Column {quote(name)} can be only one of --target, --weight, --offset and --group."
-            )
-    return names
+    return list(find_role_columns(table, vars(roles)).values())
 
 
 def check_offset(roles: Roles, labels: LabelEncoder) -> None:

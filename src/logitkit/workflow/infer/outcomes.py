@@ -1,7 +1,7 @@
 """What each row contributes beside its terms: a class or counts, a weight, an offset, a cluster."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from logitkit.tables.roles import read_groups, read_offsets, read_weights
 from logitkit.tables.table import Table, count_of, quote
 from logitkit.workflow.infer.levels import missing_levels, reference_first
 from logitkit.workflow.messages import Messages
+from logitkit.workflow.role_columns import find_role_columns
 
 _FEW_CLUSTERS = 30
 
@@ -36,12 +37,7 @@ class OutcomeColumns:
         return [name for name in vars(self).values() if name is not None]
 
     def found_in(self, table: Table) -> "OutcomeColumns":
-        found = OutcomeColumns(*(name and table.find(name) for name in vars(self).values()))
-        for name in found.names:
-            if found.names.count(name) > 1:
-                options = ", ".join(f"--{field.name}" for field in fields(self))
-                raise InputError(f"Column {quote(name)} can be only one of {options}.")
-        return found
+        return replace(self, **find_role_columns(table, vars(self)))
 
 
 @dataclass(frozen=True, eq=False)
