@@ -215,3 +215,10 @@ def test_empty_and_false_options_apply_to_a_matrix_as_to_a_table(patients):
 def test_a_kind_for_a_column_outside_the_formula_is_explained(patients, kind):
     with pytest.raises(InputError, match=r"'age' is given a kind.*Add it to the formula"):
         logitkit.infer(patients, formula="ill ~ arm", **{kind: "age"})
+
+
+def test_beside_a_matrix_only_the_target_has_a_reference():
+    X, y, weights = np.arange(8.0), [0, 1, 0, 0, 1, 1, 0, 1], np.ones(8)
+    with pytest.raises(InputError, match="'weight', but beside a matrix only the target"):
+        logitkit.infer(X, y, weight=weights, reference={"weight": 1})
+    assert logitkit.infer(X, y, weight=weights, reference={"y": 1}).summary["classes"] == ["1", "0"]

@@ -78,7 +78,12 @@ def study_arrays(terms: Terms, table: Table, request: Request, messages: Message
     reader = OutcomeReader(table, request.columns, request.positive)
     missing = {"X": rows_with_nan(terms)}
     keep = _rows_to_keep(table, reader, missing, messages)
-    outcomes = reader.read(table.filter(keep), find_references(table, request.reference), messages)
+    references = find_references(table, request.reference)
+    for name in references.keys() - {reader.columns.target}:
+        raise InputError(
+            f"reference names {quote(name)}, but beside a matrix only the target has levels."
+        )
+    outcomes = reader.read(table.filter(keep), references, messages)
     check_size(len(names), len(outcomes.classes))
     kinds = tuple(ColumnKind(name, "numeric", "numbers") for name in names)
     coding = PlainCoding(Variables(kinds, tuple(map(plain_number, names))), request.intercept)
