@@ -302,3 +302,23 @@ def test_a_reader_that_stops_early_causes_no_traceback(run, frame):
         assert process.stdout.readline() == b"prediction,p_no,p_yes\n"
         process.stdout.close()
         assert b"Error" not in process.stderr.read()
+
+
+def test_a_report_that_fails_keeps_the_new_model_and_says_so(run, monkeypatch):
+    def fill_the_disk(source, draft):
+        raise OSError(28, "No space left on device")
+
+    Path("r.html").write_text("old")
+    monkeypatch.setattr("shutil.copymode", fill_the_disk)  # Only an existing file has a mode.
+    _, err = run(*FIT, "--model", "m.logit", "--report", "r.html", status=1)
+    assert err == [
+        "Error: Cannot write r.html: No space left on device. The model was saved as m.logit."
+    ]
+    assert Path("r.html").read_text() == "old"
+    assert logitkit.load("m.logit").summary["rows"] == 200
+
+
+@pytest.mark.parametrize(("option", "value"), [("--l2", "1e308"), ("--C", "1e-305")])
+def test_a_penalty_that_would_overflow_is_refused_by_name(run, option, value):
+    _, (message,) = run(*FIT, option, value, status=1)
+    assert message.startswith(f"Error: {option} ")

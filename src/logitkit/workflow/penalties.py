@@ -15,6 +15,9 @@ from logitkit.tables.encoder import TableEncoder
 
 Values: TypeAlias = float | Sequence[float | str] | Array | None
 
+# No fit needs a stronger penalty, and this one leaves room to multiply by a column's variance.
+_LEAST_C = 1e-100
+
 
 @dataclass(frozen=True)
 class PenaltyChoices:
@@ -54,13 +57,17 @@ def _given_grid(C: Values, l2: Values) -> GivenGrid | None:
         raise InputError("Give --C or --l2, not both: they spell one penalty, C = 1 / (2 * l2).")
     if C is not None:
         Cs = _numbers(C, "--C")
-        if not all(value > 0 and 1 / value < math.inf for value in Cs):
-            raise InputError("--C must be above 0. For no penalty, give inf.")
+        if not all(value >= _LEAST_C for value in Cs):
+            raise InputError(
+                f"--C must be above 0, and at least {_LEAST_C:g}. For no penalty, give inf."
+            )
         return GivenGrid(Cs)
     if l2 is not None:
         l2s = _numbers(l2, "--l2")
         if not all(0 <= value < math.inf for value in l2s):
             raise InputError("--l2 must be finite, and 0 or more. For no penalty, give 0.")
+        if max(l2s) > 0.5 / _LEAST_C:
+            raise InputError(f"--l2 is too large. The most is {0.5 / _LEAST_C:g}.")
         return GivenGrid(0.5 / value if value else math.inf for value in l2s)
     return None
 

@@ -117,11 +117,17 @@ def fit(
                 progress=progress,
                 **reading,
             )
+            # The model comes first, so that a report that fails does not cost a long fit.
             if model is not None:
                 fitted.save(model)
             if report is not None:
                 progress("Writing the report", None)
-                fitted.report(report)
+                try:
+                    fitted.report(report)
+                except InputError as error:
+                    if model is None:
+                        raise
+                    raise InputError(f"{error} The model was saved as {model}.") from error
         if as_json:
             print_json({**fitted.summary, "threshold": fitted.threshold})
         else:
