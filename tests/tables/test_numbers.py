@@ -112,3 +112,10 @@ def test_weights_offsets_and_groups(read):
 def test_a_faulty_weight_offset_or_group_is_named(read, reader, cell):
     with pytest.raises(InputError, match="row 3 of"):
         reader(read(f"c,y\n1,a\n{cell},b\n", ["y"]), "c")
+
+
+@pytest.mark.parametrize("row", [1, 2, 4321])
+def test_one_currency_sign_among_many_numbers(fitted, row):
+    cells = [f"{at}.5" for at in range(5000)]
+    cells[row] = "$" + cells[row]
+    assert fitted({"x": cells}).values["x"] == [at + 0.5 for at in range(5000)]

@@ -90,11 +90,11 @@ def _likelier_mark(fits: dict[str, Booleans]) -> str | None:
 
 
 def _find_unit(cells: pl.Series) -> str:
-    """A currency or percent sign on any cell, or a word that follows nearly every number."""
-    sample = cells.gather_every(max(1, len(cells) // 500)).drop_nulls()
-    sample = sample.filter(sample.str.contains("[0-9]"))
-    signs = sample.str.extract(f"({_CURRENCY}|%)").drop_nulls()
-    if len(signs):
-        return str(Counter(sorted(signs)).most_common(1)[0][0])
+    """A word that follows nearly every number, or a currency or percent sign on any cell."""
+    cells = cells.filter(cells.str.contains("[0-9]"))
+    sample = cells.gather_every(max(1, len(cells) // 500))
     words = Counter(sample.str.extract(f"[0-9] ?({_WORD_UNIT})$").drop_nulls()).most_common(1)
-    return str(words[0][0]) if words and words[0][1] >= 0.95 * len(sample) else ""
+    if words and words[0][1] >= 0.95 * len(sample):
+        return str(words[0][0])
+    signs = cells.str.extract(f"({_CURRENCY}|%)").drop_nulls()
+    return str(signs.mode().min()) if len(signs) else ""
