@@ -2,8 +2,9 @@
 
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from logitkit.data.collections import is_dask_frame
 from logitkit.errors import InputError
 from logitkit.tables.layout import name_columns
 from logitkit.tables.limits import MOST_CELLS_A_BYTE, check_cell_count, check_column_count
+from logitkit.tables.mixed import cell_text, with_numbers
 from logitkit.tables.table import Table, number_rows, quote, quote_some
 
 
@@ -68,12 +70,30 @@ def _reading_parquet(name: str) -> Iterator[None]:
 def read_json(data: bytes, name: str, lines: bool, before: int = 0) -> Table:
     """JSON Lines that `before` other lines precede, or one array of records."""
     read = pl.read_ndjson if lines else pl.read_json
+    records = cache(partial(_parse_records, data, name, lines, before))
     try:
         frame = read(io.BytesIO(data), infer_schema_length=None)
     except pl.exceptions.PolarsError:
         # Python's parser takes the NaN that Python writes, and says where a fault is.
-        frame = _to_polars(_parse_records(data, name, lines, before))
+        frame = _to_polars(records())
+    else:
+        frame = frame.with_columns(_keep_numbers(column, records) for column in frame)
     return _tidy(frame, name, first_row=before + 1)
+
+
+def _keep_numbers(column: pl.Series, records: Callable[[], list[Any]]) -> pl.Series:
+    """Polars makes text of the numbers in a mixed field. Only `records` tell which they were."""
+
+    def cells() -> list[Any]:
+        return [row.get(column.name) if isinstance(row, dict) else None for row in records()]
+
+    if column.dtype == pl.Struct and column.struct.fields:
+        fields = [_keep_numbers(field, cells) for field in column.struct.unnest()]
+        return pl.DataFrame(fields).to_struct(column.name)
+    if column.dtype != pl.String or not column.str.contains(r"^-?\d+\.\d+(e.\d*)?$").any():
+        return column
+    numbers = [cell if isinstance(cell, float) else None for cell in cells()]
+    return with_numbers(column, pl.Series(numbers, dtype=pl.Float64))
 
 
 def _parse_records(data: bytes, name: str, lines: bool, before: int) -> list[Any]:
@@ -164,7 +184,7 @@ def _to_series(name: str, cells: Any) -> pl.Series:
     if all(map(_is_exact_as_float, cells)):
         return pl.Series(name, np.array(list(cells), dtype=float), nan_to_null=True)
     # NaN, which marks a missing cell, is the one value that differs from itself.
-    texts = [None if cell is None or cell != cell else str(cell) for cell in cells]
+    texts = [None if cell is None or cell != cell else cell_text(cell) for cell in cells]
     return pl.Series(name, texts, pl.String)
 
 

@@ -91,6 +91,11 @@ def _cast(cells: pl.Series, decimal: str | None) -> tuple[Floats, Booleans]:
     return values, unread
 
 
+def decimal_of(cells: pl.Series, decimal: str | None) -> str | None:
+    """Real numbers have a point when they are made text, however the table writes its own."""
+    return "." if cells.dtype.is_numeric() else decimal
+
+
 def spell_out(distinct: Distinct, decimal: str | None, unit: str | None = None) -> Reading:
     """Read each row of a column that is not plain."""
     reading = read_spelled(distinct.values, decimal, unit)
@@ -135,7 +140,7 @@ def read_numbers(table: Table, columns: Sequence[NumberColumn], cure: str) -> Fl
     values, plain = read_plain(cells, decimal)
     for at in np.flatnonzero(~plain).tolist():
         column = columns[at]
-        mark = table.decimal or column.decimal
+        mark = decimal_of(cells[at], table.decimal or column.decimal)
         reading = spell_out(find_distinct(table, column.name), mark, column.unit)
         check_reading(table, column.name, reading, None if column.lenient else cure)
         values[at] = reading.values

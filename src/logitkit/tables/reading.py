@@ -15,6 +15,7 @@ from logitkit.tables.files import Part, Utf8Decoder, list_parts, load_bytes
 from logitkit.tables.frames import from_memory, read_json, read_parquet
 from logitkit.tables.libsvm import looks_like_libsvm, read_libsvm
 from logitkit.tables.limits import MOST_CELL_BYTES, oversized_cell
+from logitkit.tables.mixed import number_texts
 from logitkit.tables.options import ReadOptions
 from logitkit.tables.spelling import detect_decimal
 from logitkit.tables.table import Table, quote, quote_some
@@ -156,6 +157,8 @@ def aligned(table: Table, first: Table) -> pl.DataFrame:
 
 
 def stack(frames: Sequence[pl.DataFrame], name: str) -> pl.DataFrame:
+    texts = {column for frame in frames for column in frame.select(pl.col(pl.String)).columns}
+    frames = [_numbers_to_text(frame, texts) for frame in frames]
     try:
         return pl.concat(frames, how="vertical_relaxed")
     except pl.exceptions.PolarsError as error:
@@ -163,6 +166,12 @@ def stack(frames: Sequence[pl.DataFrame], name: str) -> pl.DataFrame:
             f"{name} and the other parts give a column different types ({error}). "
             "Save them all in one format."
         ) from None
+
+
+def _numbers_to_text(frame: pl.DataFrame, names: set[str]) -> pl.DataFrame:
+    kinds = frame.schema
+    mixed = [name for name in names & set(kinds) if kinds[name].is_numeric()]
+    return frame.with_columns(number_texts(frame[name]) for name in mixed) if mixed else frame
 
 
 def _join(tables: list[Table]) -> Table:

@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from functools import partial
 
 import fastexcel
 import polars as pl
@@ -13,6 +14,7 @@ import polars as pl
 from logitkit.errors import InputError
 from logitkit.tables.layout import Rows, find_layout, find_margins
 from logitkit.tables.limits import MOST_SHEET_CELLS, check_unpacked_size
+from logitkit.tables.mixed import with_numbers
 from logitkit.tables.options import ReadOptions
 from logitkit.tables.table import Table, name_key, number_rows, quote, quote_some
 
@@ -31,9 +33,7 @@ def read_workbook(data: bytes, name: str, options: ReadOptions, expected: Sequen
         layout = find_layout(rows, options, expected, name)
         frame = pl.DataFrame(schema=dict.fromkeys(layout.names, pl.String))
         if layout.first_row < len(rows):
-            frame = book.load_sheet(
-                sheet, header_row=None, skip_rows=layout.first_row, schema_sample_rows=None
-            ).to_polars()
+            frame = _load_cells(book, sheet, layout.first_row)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(
@@ -46,6 +46,23 @@ def read_workbook(data: bytes, name: str, options: ReadOptions, expected: Sequen
     table = Table(frame, name, numbers, notes=(*notes, *layout.notes))
     filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return table.filter(filled.to_numpy())
+
+
+def _load_cells(book: fastexcel.ExcelReader, sheet: str, first_row: int) -> pl.DataFrame:
+    """fastexcel makes rounded text of the numbers in a mixed column, so they are loaded again."""
+    load = partial(book.load_sheet, sheet, header_row=None, skip_rows=first_row)
+    frame = load(schema_sample_rows=None).to_polars()
+    texts = [column for column in frame if column.dtype == pl.String]
+    numeric = {each.name: each.cast(pl.Float64, strict=False).is_not_null() for each in texts}
+    numeric = {name: rows for name, rows in numeric.items() if rows.any()}
+    if not numeric:
+        return frame
+    # Text that looks like a number loads as a float, but only a real number loads as a boolean.
+    truths, floats = load(dtypes="boolean").to_polars(), load(dtypes="float").to_polars()
+    return frame.with_columns(
+        with_numbers(frame[name], floats[name].set(~rows | truths[name].is_null(), None))
+        for name, rows in numeric.items()
+    )
 
 
 def _check_size(data: bytes, name: str) -> None:
