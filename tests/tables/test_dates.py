@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from logitkit.errors import InputError
+from logitkit.tables.options import ReadOptions
+from logitkit.tables.reading import read_table
 
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y"]
 DAYS += ["%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%d.%m.%y"]
@@ -76,3 +78,47 @@ def test_a_rare_way_of_writing_a_date_is_read_too(fitted):
     cells = [day.strftime("%d %b %Y") for day in days]
     cells[3] = str(days[3])
     assert fitted({"d": cells}).values == fitted({"d": days}).values
+
+
+@pytest.mark.parametrize("year", ["2024", "24"])
+def test_the_order_applies_to_dotted_dates_and_is_remembered(read, fitted, year):
+    text = f"d,x\n01.02.{year},1\n03.04.{year},2\n"
+    result = fitted(read(text, day_first=False))
+    assert result.values == fitted({"d": ["2024-01-02", "2024-03-04"], "x": [1, 2]}).values
+    assert result.apply(read(text)) == result.values
+    usual = fitted({"d": ["2024-02-01", "2024-04-03"], "x": [1, 2]})
+    assert fitted(read(text)).values == usual.apply(read(text)) == usual.values
+
+
+def test_dotted_dates_can_show_that_the_month_is_first(fitted):
+    result = fitted({"d": ["01.02.2024", "12.25.2024"]})
+    assert result.values == fitted({"d": ["2024-01-02", "2024-12-25"]}).values
+
+
+@pytest.mark.parametrize("form", ["25/02/{}", "02/25/{}", "25.02.{}", "25-Feb-{}"])
+def test_years_of_two_digits_run_from_1970_to_2069(fitted, form):
+    years = [1970, 1999, 2000, 2055, 2069]
+    result = fitted({"d": [form.format(str(year)[2:]) for year in years]})
+    assert result.values == fitted({"d": [dt.date(year, 2, 25) for year in years]}).values
+
+
+@pytest.mark.parametrize("neighbour", ["25/12/2024", "12/25/2024"])
+def test_other_rows_never_settle_the_order_in_prediction(read, fitted, neighbour):
+    result = fitted({"d": ["2024-01-02", "2024-03-04"]})
+    text = f"d,x\n{neighbour},1\n03/04/2024,2\n"
+    with pytest.raises(InputError, match=r"'03/04/2024' in row 3 .*training dates.*--day-first"):
+        result.apply(read(text))
+    day_first = neighbour.startswith("25")
+    meant = ["2024-12-25", "2024-04-03" if day_first else "2024-03-04"]
+    assert result.apply(read(text, day_first=day_first)) == result.apply({"d": meant})
+
+
+def test_dotted_dates_do_not_change_order_in_prediction(fitted):
+    with pytest.raises(InputError, match=r"'12.25.2024' in row 1 .*--month-first"):
+        fitted({"d": ["2024-01-02", "2024-03-04"]}).apply({"d": ["01.02.2024", "12.25.2024"]})
+
+
+def test_an_order_given_with_typed_dates_is_remembered(fitted):
+    days = {"d": [dt.date(2024, 1, 2), dt.date(2024, 3, 4)]}
+    result = fitted(read_table(days, ReadOptions(day_first=False)))
+    assert result.apply({"d": ["01/02/2024", "03/04/2024"]}) == result.values

@@ -17,11 +17,11 @@ DATE_START = (
     r"|[0-9]{4}\.[0-9]{1,2}\.[0-9]|[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}|(?:[0-9]{2}\.){2}[0-9]{2}"
     r"|[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{2,4}|[A-Za-z]{3,9} [0-9]{1,2},? [0-9]{4})"
 )
-# A year of two digits comes first: %Y would read "24" as the year 24.
+# A year of two digits comes first: %Y would read "24" as the year 24. %y gives 1970 to 2069.
 _UNAMBIGUOUS = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%B{mark}{year}" for mark in " -" for year in ("%y", "%Y")),
-    *("%B %d, %Y", "%B %d %Y", "%d.%m.%y", "%d.%m.%Y", "%Y-%m"),
+    *("%B %d, %Y", "%B %d %Y", "%Y-%m"),
 )
 _TIMES = (
     "",
@@ -51,31 +51,51 @@ def is_date_type(dtype: pl.DataType) -> bool:
     return dtype in (pl.Date, pl.Datetime)
 
 
-def typed_dates(column: pl.Series) -> DateReading:
+def typed_dates(column: pl.Series, day_first: bool | None = None) -> DateReading:
     nowhere = np.zeros(len(column), dtype=bool)
-    return DateReading(_to_days(column), nowhere, nowhere, None)
+    return DateReading(_to_days(column), nowhere, nowhere, day_first)
 
 
-def read_dates(distinct: Distinct, day_first: bool | None) -> DateReading:
-    """Without `day_first`, the order that reads more of the cells is taken."""
+def read_dates(distinct: Distinct, day_first: bool | None, may_learn: bool = True) -> DateReading:
+    """Without `day_first`, the order that reads more of the cells is taken if `may_learn`.
+
+    Otherwise each cell is read by itself, so that it makes no difference how rows are chunked.
+    Dates with points have the day first while no order is known.
+    """
     cells = distinct.values.str.strip_chars()
     shaped = cells.str.contains(DATE_START).to_numpy()
-    either = cells.str.contains(r"^[0-9]{1,2}[-/][0-9]{1,2}[-/]").to_numpy()
+    either = shaped & cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").to_numpy()
     days = _parse(cells, shaped & ~either, _UNAMBIGUOUS)
     ambiguous = np.zeros(len(cells), dtype=bool)
     if either.any():
         orders = (True, False) if day_first is None else (day_first,)
         readings = {order: _parse(cells, either, _ordered_formats(order)) for order in orders}
         counts = {order: np.isfinite(readings[order]).sum() for order in orders}
-        day_first = max(orders, key=counts.__getitem__)
-        days[either] = readings[day_first][either]
-        if len(orders) == 2 and counts[True] == counts[False]:
-            ambiguous = np.isfinite(readings[True]) & (readings[True] != readings[False])
-            day_first = None  # Cells such as 01/01/2024 say nothing about later ones.
+        # Cells such as 01/01/2024 say nothing about later ones.
+        if day_first is None and may_learn and counts[True] != counts[False]:
+            day_first = bool(counts[True] > counts[False])
+        if day_first is None:
+            dotted = cells.str.contains(r"^[0-9]+\.").to_numpy()
+            found, ambiguous = _without_order(readings[True], readings[False], dotted, may_learn)
+        else:
+            found = readings[day_first]
+        days[either] = found[either]
     unreadable = np.isnan(days)
     unreadable[unreadable] = ~is_missing(cells.filter(unreadable)).to_numpy()
     rows = distinct.codes
     return DateReading(days[rows], unreadable[rows], ambiguous[rows], day_first)
+
+
+def _without_order(
+    day_first: Floats, month_first: Floats, dotted: Booleans, is_whole: bool
+) -> tuple[Floats, Booleans]:
+    """The days, from their two readings, and the cells that need to be told the order."""
+    as_day, as_month = np.isfinite(day_first), np.isfinite(month_first)
+    if is_whole:
+        # A training column keeps to one order, so 25/12/2024 beside 12/25/2024 is refused.
+        return day_first, as_day & ~dotted & (day_first != month_first)
+    ambiguous = as_month & np.where(dotted, ~as_day, as_day & (day_first != month_first))
+    return np.where(as_day, day_first, month_first), ambiguous
 
 
 def read_days(table: Table, name: str, day_first: bool | None) -> Floats:
@@ -84,7 +104,12 @@ def read_days(table: Table, name: str, day_first: bool | None) -> Floats:
     if is_date_type(cells.dtype):
         return typed_dates(cells).days
     day_first = day_first if table.day_first is None else table.day_first
-    reading = read_dates(find_distinct(table, name), day_first)
+    reading = read_dates(find_distinct(table, name), day_first, may_learn=False)
+    if reading.ambiguous.any():
+        raise InputError(
+            f"{table.name_cell(name, int(reading.ambiguous.argmax()))}, and the training dates did "
+            "not show whether the day or the month comes first. Give --day-first or --month-first."
+        )
     check_dates(table, name, reading)
     return reading.days
 
@@ -105,7 +130,7 @@ def check_dates(table: Table, name: str, reading: DateReading) -> None:
 
 def _ordered_formats(day_first: bool) -> tuple[str, ...]:
     first, second = ("%d", "%m") if day_first else ("%m", "%d")
-    return tuple(f"{first}{mark}{second}{mark}{year}" for mark in "/-" for year in ("%y", "%Y"))
+    return tuple(f"{first}{mark}{second}{mark}{year}" for mark in "/-." for year in ("%y", "%Y"))
 
 
 def _parse(cells: pl.Series, chosen: Booleans, dates: tuple[str, ...]) -> Floats:

@@ -25,7 +25,7 @@ from logitkit.tables.dates import DateColumn, DateFigures, fit_dates
 from logitkit.tables.encoder import Encoded
 from logitkit.tables.levels import LevelColumn, fit_levels
 from logitkit.tables.libsvm import PAIRS
-from logitkit.tables.numbers import check_reading, spell_out
+from logitkit.tables.numbers import check_reading, decimal_of, spell_out
 from logitkit.tables.spelling import Reading
 from logitkit.tables.table import Table, count_of, quote
 
@@ -61,9 +61,9 @@ def decide(table: Table, name: str, declared: str | None, wanted: bool) -> Decis
     if declared == "categorical":
         return as_levels(name, find_distinct(table, name), wanted=True)
     if is_date_type(cells.dtype):
-        return _as_dates(name, typed_dates(cells))
+        return _as_dates(name, typed_dates(cells, table.day_first))
     if declared == "numeric":
-        reading = spell_out(find_distinct(table, name), table.decimal)
+        reading = spell_out(find_distinct(table, name), decimal_of(cells, table.decimal))
         check_reading(table, name, reading, cure=None)
         if reading.unreadable.any() and np.isnan(reading.values).all():
             raise InputError(f"Column {quote(name)} holds no numbers. Take it out of --numeric.")
