@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitkit.arrays import Floats
+from logitkit.arrays import Floats, Integers
 from logitkit.data.dataset import MemoryDataset
 from logitkit.data.matrix import listed
 from logitkit.kernels.dual import fill_squared_lengths, visit_rows
@@ -37,32 +37,34 @@ class Dual:
         self._unit, self._dataset, self._tol = unit, dataset, max(tol, _TIGHTEST)
         self._sparse, rows = dataset.matrix.sparse, listed(dataset.block.rows)
         self._weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights
-        lengths = np.empty(len(rows))
-        fill_squared_lengths(self._sparse, rows, lengths)
-        self._facts = np.column_stack([rows, dataset.labels, self._weights, lengths])
-        self._typical = float(self._weights @ lengths / self._weights.sum())
+        lengths = self._squared_lengths(rows[:: len(rows) // 1000 + 1].copy())
         # Where some rows are far longer than others, as with raw counts, they disturb each other
         # too much, unless there are so many columns that L-BFGS is slow too.
         is_very_wide = dataset.column_count * dataset.width >= 8 * len(rows)
         self._is_promising = is_very_wide or lengths.std() < 0.5 * lengths.mean()
         # Under a strong penalty L-BFGS needs as few passes, and shares them between threads.
-        self._least_pull = 0.0 if is_very_wide else 0.2
+        pull = float(lengths.mean() * self._weights.mean()) / unit.ridge[0, 0]
+        self._least_C = 0.0 if is_very_wide else 0.2 / (pull + 1e-300)
         self._start: Floats | None = None
         self._per_class = class_shape(dataset.width)
 
     def path(self, start: Floats | None, Cs: Sequence[float]) -> Iterator[Attempt | None]:
         self._start = self._start if start is None else start
         for C in Cs:
-            scaled = C / self._unit.ridge[0, 0]
-            is_weak = scaled * self._typical > self._least_pull
+            is_weak = self._least_C < C
             if self._is_promising and is_weak and self._start is not None:
                 self._begin(self._start, C)
                 self._start = None
-            yield self._solve(scaled) if self._is_promising and is_weak else None
+            yield (
+                self._solve(C / self._unit.ridge[0, 0]) if self._is_promising and is_weak else None
+            )
 
     def _begin(self, start: Floats, C: float) -> None:
         """Given slopes say too little about the beliefs behind them, so those start afresh."""
         dataset, width = self._dataset, self._dataset.width
+        lengths = self._squared_lengths(rows := listed(dataset.block.rows))
+        self._facts = np.column_stack([rows, dataset.labels, self._weights, lengths])
+        self._typical = float(self._weights @ lengths / self._weights.sum())
         self._random, self._C, self._visits = np.random.default_rng(0), math.inf, 0
         self._slopes = np.zeros((dataset.column_count, *self._per_class), np.float32)
         self._intercepts = np.full(self._per_class or 1, -math.inf)
@@ -111,6 +113,10 @@ class Dual:
                     break
         is_lower = value <= before * (1 + 1e-12)
         return Attempt(parameters, [before, min(value, before)], height) if is_lower else None
+
+    def _squared_lengths(self, rows: Integers) -> Floats:
+        fill_squared_lengths(self._sparse, rows, lengths := np.empty(len(rows)))
+        return lengths
 
     def _trust_labels(self, share: float) -> None:
         """Move the beliefs towards the labels, so that a larger C gives the same slopes."""

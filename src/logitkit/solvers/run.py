@@ -182,7 +182,10 @@ class Run:
             return True
         if not self.has_moved() and (not self._steps() or self._rate() < 3 * _GOOD_RATE):
             return False
-        if self._plan.cost < max(5 * self._unit, 5 * UNNOTICED_COST):
+        # A ridge on every column limits what can hide, so the diagonal is then test enough.
+        is_held = self.objective.lasso is None and not self.objective.has_free_columns
+        cheap = 2 * self._unit if is_held else 5 * max(self._unit, UNNOTICED_COST)
+        if self._plan.cost < max(cheap, UNNOTICED_COST / 2):
             return True
         self.point = self.objective.evaluate(self.point.parameters, with_moments=True)
         assert self.point.moments is not None

@@ -21,14 +21,17 @@ class _Pair(NamedTuple):
 class Secants:
     """Recent steps, each with the change in gradient that it brought."""
 
-    def __init__(self, precision: type, memory: int) -> None:
-        self.precision = precision
+    def __init__(self, precision: type, memory: int, size: int) -> None:
+        # One large array, since many small ones cost more in page faults than in arithmetic.
+        self._room: deque[Array] = deque(np.empty((memory + 1, 2, size), precision))
+        self._precision = precision
         self._pairs: deque[_Pair] = deque(maxlen=memory)
         self._dot, self._add_multiple = get_blas_funcs(("dot", "axpy"), dtype=precision)
 
     def record(self, before: Point, after: Point) -> None:
-        step = self._difference(after.parameters, before.parameters)
-        change = self._difference(after.gradient, before.gradient)
+        step, change = self._room[0]
+        np.subtract(after.parameters.ravel(), before.parameters.ravel(), out=step)
+        np.subtract(after.gradient.ravel(), before.gradient.ravel(), out=change)
         curvature = self._dot(step, change)
         if not 0 < curvature < math.inf:
             return
@@ -43,9 +46,14 @@ class Secants:
                 change = self._add_multiple(last.change, change, a=-across / last.curvature)
                 curvature -= along * across / last.curvature
         self._pairs.append(_Pair(step, change, curvature))
+        self._room.rotate(-1)
+
+    def forget(self) -> None:
+        self._room.rotate(len(self._pairs))
+        self._pairs.clear()
 
     def direction(self, gradient: Floats, preconditioner: Preconditioner) -> Floats:
-        shape, vector = gradient.shape, np.negative(gradient, dtype=self.precision).ravel()
+        shape, vector = gradient.shape, np.negative(gradient, dtype=self._precision).ravel()
         amounts = []
         for step, change, curvature in reversed(self._pairs):
             amounts.append(self._dot(step, vector) / curvature)
@@ -61,6 +69,3 @@ class Secants:
             amount = amounts.pop() - self._dot(change, vector) / curvature
             vector = self._add_multiple(step, vector, a=amount)
         return vector.reshape(shape).astype(np.float64, copy=False)
-
-    def _difference(self, after: Floats, before: Floats) -> Array:
-        return np.subtract(after, before, out=np.empty(after.shape, self.precision)).ravel()

@@ -31,15 +31,17 @@ class SmoothModel:
         if plan.has_tail:
             built = replace(built, categories=find_categories(objective, point))
         self._preconditioner, self.plan, self.is_blurred = built, plan, built.is_blurred
-        self._memory = secant_memory(objective.dataset)
-        if previous is None or plan.exact or built.precision is not previous.precision:
+        if previous is None or built.precision is not previous.precision:
+            memory = secant_memory(objective.dataset)
+            self._secants = Secants(built.precision, memory, point.parameters.size)
+        elif plan.exact:
             self.forget()
 
     def record(self, objective: Objective, before: Point, after: Point) -> None:
         self._secants.record(before, after)
 
     def forget(self) -> None:
-        self._secants = Secants(self._preconditioner.precision, self._memory)
+        self._secants.forget()
 
     def aim(self, objective: Objective, point: Point) -> Aim:
         direction = self._secants.direction(point.gradient, self._preconditioner)
