@@ -25,6 +25,9 @@ from logitkit.solvers.protocol import INNER_STEPS, Attempt
 _ROUNDING, _TIGHTEST = 2e-15, 1e-8
 # The rate of convergence is judged over this many passes.
 _SPAN = 4
+# A row is sure if its own part of the slopes moves its score by less than this, and its doubt is
+# under a tenth of this. It is then visited once in so many passes.
+_SURE, _REST = 0.3, 3
 # A start whose gap is surely under this share of the objective is left to L-BFGS.
 _CLOSE = 0.01
 
@@ -97,7 +100,7 @@ class Dual:
         gaps: list[float] = []
         while True:
             gap, errors = visit_rows(
-                self._sparse, self._random.permutation(dataset.row_count), self._facts,
+                self._sparse, self._order(len(gaps)), self._facts,
                 self._beliefs, (C, give), self._slopes, self._intercepts, self._imbalances,
                 np.empty(1, np.int64), *scratch,
             )  # fmt: skip
@@ -113,6 +116,18 @@ class Dual:
                     break
         is_lower = value <= before * (1 + 1e-12)
         return Attempt(parameters, [before, min(value, before)], height) if is_lower else None
+
+    def _order(self, passes: int) -> Integers:
+        """Rows that are sure of their class barely move or push the others, so they often rest."""
+        count = self._dataset.row_count
+        if passes < _SPAN:
+            return self._random.permutation(count)
+        doubts = self._beliefs
+        if self._per_class:
+            doubts = 1 - doubts[np.arange(count), self._dataset.labels]
+        is_due = doubts * np.maximum(self._C * self._weights * self._facts[:, 3], 10.0) > _SURE
+        is_due[passes % _REST :: _REST] = True
+        return self._random.permutation(np.flatnonzero(is_due))
 
     def _squared_lengths(self, rows: Integers) -> Floats:
         fill_squared_lengths(self._sparse, rows, lengths := np.empty(len(rows)))
