@@ -17,7 +17,7 @@ TICKS = (0.5, 1, 3, 10, 30)
 
 
 def draw(path: str) -> None:
-    figure = Figure((11, 5.4), dpi=100, layout="constrained")
+    figure = Figure((11, 6), dpi=100, layout="constrained")
     axes = figure.subplot_mosaic([["ridge", "shapes", "lasso"], ["ridge", "shapes", "paths"]])
     for suite, title in PANELS.items():
         rows = json.loads((BUILD / f"{suite}.json").read_text())["rows"]
