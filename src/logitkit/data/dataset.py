@@ -91,7 +91,7 @@ class Dataset(Protocol):
         """The same rows measured from a point near them, and that point."""
 
     def sample(self, size: int) -> "Dataset":
-        """About `size` rows with every class among them, weighted to stand for all rows."""
+        """A copy of about `size` rows with every class, weighted to stand for all rows."""
 
 
 class MemoryDataset:

@@ -77,13 +77,8 @@ def minimise(
     `sums` are as the last call left them.
     """
     parameters, trial, seen_trial, column_weights, notes, hessian, factor, vectors = state
-    gradient, step, moved, change, spare = (
-        vectors[0],
-        vectors[1],
-        vectors[2],
-        vectors[3],
-        vectors[4],
-    )
+    gradient, step, spare = vectors[0], vectors[1], vectors[2]
+    moved, change = vectors[3], vectors[4]
     size, parts, wanted = len(ridge), len(board) - 1, notes[SHARE]
     number, steps, value, promised, length, descent = 0, 0, math.inf, math.inf, 0.0, 0.0
     while True:

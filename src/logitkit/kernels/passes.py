@@ -45,7 +45,7 @@ def score_tile(
     intercepts: Floats,
     space: Workspace,
 ) -> int:
-    """Load and score the tile that begins at `start`. Returns its number of rows."""
+    """Score the tile that begins at `start`, and return its row count. Its last row pads it."""
     positions, _, last = rows
     tile, tile_rows, scores = space[0], space[1][0], space[3][0]
     count = min(len(tile_rows), last - start)

@@ -1,4 +1,4 @@
-"""Ridge on wide dense data: solve in the space of the rows, then confirm on the columns."""
+"""Ridge on wide data: solve in the space of the rows, then confirm on the columns."""
 
 from collections.abc import Iterator
 from itertools import islice

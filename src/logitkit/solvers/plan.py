@@ -1,4 +1,4 @@
-"""The solver choice: how much of the Hessian is worth computing.
+"""What the solver choice goes by: which method suits, and how much of the Hessian to compute.
 
 Costs are rough nanoseconds on one core. Only their ratios matter, and they depend on shape,
 density and threads alone, so the same data takes the same steps on a fast machine and a slow one.
