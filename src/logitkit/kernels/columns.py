@@ -14,6 +14,7 @@ from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel, subroutine
 from logitkit.kernels.coordinates import settle
 from logitkit.kernels.loss import loss_terms
+from logitkit.kernels.reductions import vector_dot, vector_sum
 from logitkit.kernels.sparse import row_extent
 from logitkit.kernels.vectors import LANES, add, load, multiply, multiply_add, repeat, store, total
 
@@ -24,31 +25,10 @@ _ONE, _TWO = np.uintp(1), np.uintp(2)
 
 
 @subroutine
-def _dense_dot(left: Floats, right: Floats) -> float:
-    a = b = c = d = repeat(0.0)
-    for row in range(0, len(left), ROW_BLOCK):
-        a = multiply_add(load(left, row), load(right, row), a)
-        b = multiply_add(load(left, row + LANES), load(right, row + LANES), b)
-        c = multiply_add(load(left, row + 2 * LANES), load(right, row + 2 * LANES), c)
-        d = multiply_add(load(left, row + 3 * LANES), load(right, row + 3 * LANES), d)
-    result: float = total(add(add(a, b), add(c, d)))
-    return result
-
-
-@subroutine
-def _sum(values: Floats) -> float:
-    a = b = repeat(0.0)
-    for row in range(0, len(values), 2 * LANES):
-        a, b = add(a, load(values, row)), add(b, load(values, row + LANES))
-    result: float = total(add(a, b))
-    return result
-
-
-@subroutine
 def _dot(columns: Store, slot: int, vector: Floats) -> float:
     dense, values, rows, starts = columns
     if slot >= 0:
-        return _dense_dot(dense[slot], vector)
+        return vector_dot(dense[slot], vector)
     entry, stop = row_extent(starts, -1 - slot)
     a = b = 0.0
     while entry + _TWO <= stop:
@@ -191,9 +171,9 @@ def sweep_columns(
                 residuals[row] = before[row]
             # Each step moves the intercept too, as if the column were centred. That part of the
             # residuals, curvatures * shift, is kept aside so that sparse columns stay sparse.
-            whole = _sum(curvatures)
+            whole = vector_sum(curvatures)
             share = 1.0 / whole if fit_intercept else 0.0
-            shift = -_sum(residuals) * share
+            shift = -vector_sum(residuals) * share
             gain += 0.5 * whole * shift * shift
             for at in range(class_starts[label], class_starts[label + 1]):
                 slot, value, ridge = slots[at], parameters[at], limits[3, at]
@@ -251,12 +231,12 @@ def slope_and_curvature(
     _fill_mix(terms, moves, mix)
     for label in range(len(moves)):
         _fill_residuals(terms, moves, mix, label, residuals)
-        slope += _dense_dot(residuals, further[label])
+        slope += vector_dot(residuals, further[label])
     _fill_mix(terms, further, mix)
     for label in range(len(moves)):
         _fill_residuals(terms, further, mix, label, residuals)
-        change += _dense_dot(residuals, further[label])
-        bare_slope += _dense_dot(terms[0, label], further[label])
+        change += vector_dot(residuals, further[label])
+        bare_slope += vector_dot(terms[0, label], further[label])
     return slope, change - bare_slope
 
 
@@ -272,7 +252,7 @@ def model_error(terms: Floats, moves: Floats, actual: Floats, scratch: Floats) -
         for row in range(len(predicted)):
             miss = residuals[row] - predicted[row]
             predicted[row] = miss * miss / max(curvatures[row], earlier[row])
-        error += 0.5 * _sum(predicted)
+        error += 0.5 * vector_sum(predicted)
     return error
 
 
@@ -295,7 +275,7 @@ def fill_terms(
                 for row in range(count):
                     tile[row, label] = scores[label, start + row]
         loss_terms(tile, own_labels, own_weights, count, width, losses, residuals, curvatures)
-        loss += _sum(losses[:count])
+        loss += vector_sum(losses[:count])
         if tiles.ndim == 3:
             for row in range(count):
                 root = math.sqrt(own_weights[row])

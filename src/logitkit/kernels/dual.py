@@ -13,6 +13,7 @@ from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel, subroutine
 from logitkit.kernels.elementary import exp_negative
 from logitkit.kernels.loss import sigmoids
+from logitkit.kernels.reductions import vector_dot, vector_sum
 from logitkit.kernels.sparse import SparseParts, add_sparse_scores, add_sparse_sums, fetch_row
 from logitkit.kernels.vectors import (
     LANES,
@@ -63,7 +64,7 @@ def _agree_on_many(scores: Floats, stiffness: float, old: Floats, work: Floats) 
         _, largest = _extremes(scores)
         for label in range(size):
             chances[label] = exp_negative(scores[label] - largest)
-        scale = 1 / _dot(chances, work[5])
+        scale = 1 / vector_sum(chances)
         for label in range(size):
             chance = chances[label] = chances[label] * scale
             excess = chance - old[label]
@@ -71,8 +72,8 @@ def _agree_on_many(scores: Floats, stiffness: float, old: Floats, work: Floats) 
             steps[label] = (-stiffness * excess - moves[label]) * eases[label]
             terms[label] = excess * excess / (chance + old[label] + 1e-300)
         if not count:
-            apart = _dot(terms, work[5])
-        level = _dot(chances, steps) / _dot(chances, eases)
+            apart = vector_sum(terms)
+        level = vector_dot(chances, steps) / vector_dot(chances, eases)
         for label in range(size):
             steps[label] -= level * eases[label]
         least, most = _extremes(steps)
@@ -96,15 +97,6 @@ def _extremes(values: Floats) -> tuple[float, float]:
         lanes = load(values, at)
         above, below = maximum(above, lanes), maximum(below, subtract(repeat(0.0), lanes))
     return -highest(below), highest(above)
-
-
-@subroutine
-def _dot(left: Floats, right: Floats) -> float:
-    sums = repeat(0.0)
-    for at in range(0, len(left), LANES):
-        sums = multiply_add(load(left, at), load(right, at), sums)
-    result: float = total(sums)
-    return result
 
 
 @kernel
@@ -137,7 +129,7 @@ def visit_rows(
 
     `facts` has each row's number, label, weight and squared length. `strengths` are C, and
     how far the intercepts give way to `imbalances`. `row` and `scores` are scratch for one row,
-    and `work` has six lines of it, the last of ones.
+    and `work` has five lines of it.
     """
     C, give = strengths
     gap, errors, last = 0.0, 0.0, len(order) - 1

@@ -11,8 +11,8 @@ from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import kernel, subroutine
 from logitkit.kernels.dense import BLOCK, add_dense_scores, add_dense_sums
 from logitkit.kernels.loss import class_shape, loss_terms
+from logitkit.kernels.reductions import vector_sum
 from logitkit.kernels.sparse import SparseParts, add_sparse_scores, add_sparse_sums
-from logitkit.kernels.vectors import LANES, add, load, repeat, total
 
 Run = tuple[Array, int, int]
 Workspace = tuple[Floats, Array, Floats, Floats]
@@ -146,16 +146,6 @@ def add_loss_sums(
                 )
             _add_totals(values, count, columns, plane_sums)
     return loss
-
-
-@subroutine
-def vector_sum(values: Floats) -> float:
-    """The sum of whole vectors."""
-    sums = repeat(0.0)
-    for row in range(0, len(values), LANES):
-        sums = add(sums, load(values, row))
-    result: float = total(sums)
-    return result
 
 
 @subroutine

@@ -13,7 +13,8 @@ from logitkit.arrays import Array, Floats
 from logitkit.kernels.compiling import subroutine
 from logitkit.kernels.dense import BLOCK, add_product
 from logitkit.kernels.gram import add_sparse_gram, fill_row_sizes, fill_scaled_rows
-from logitkit.kernels.passes import Workspace, add_loss_sums, vector_sum, workspace
+from logitkit.kernels.passes import Workspace, add_loss_sums, workspace
+from logitkit.kernels.reductions import vector_sum
 from logitkit.kernels.sparse import SparseParts, row_extent
 
 # Taken rows are multiplied once there are this many.

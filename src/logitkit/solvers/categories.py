@@ -43,11 +43,12 @@ def find_categories(objective: Objective, point: Point) -> Categories | None:
     Where rows' scores differ, both hardly ever agree by chance, and if they do, it only costs time.
     """
     assert point.moments is not None
+    if not (objective.fit_intercept and point.parameters[:-1].any()):
+        return None
     (sums, squares), ridge = point.moments[..., 0], objective.ridge[:, 0]
     is_level = (np.abs(sums - squares) <= _ROUNDING * squares) & (ridge > 0)
     stretches = np.add.reduceat(sums * is_level, np.append(0, np.flatnonzero(~is_level)))
-    has_scores = objective.fit_intercept and point.parameters[:-1].any()
-    if not (has_scores and stretches.max() > (1 - _ROUNDING) * sums[-1]):
+    if not stretches.max() > (1 - _ROUNDING) * sums[-1]:
         return None
     # Any other column counts as two, so that no run includes it.
     shares = np.append(0.0, np.where(is_level, sums / sums[-1], 2.0)[:-1].cumsum())

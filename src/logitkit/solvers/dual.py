@@ -96,7 +96,7 @@ class Dual:
         # the rows holds them, and let go after each pass.
         give = 0.04 * C * self._typical + 50 * dataset.class_count / self._weights.sum()
         give *= self._unit.fit_intercept
-        scratch = np.zeros((1, *self._per_class)), np.ones((6, len(self._intercepts)))
+        scratch = np.zeros((1, *self._per_class)), np.empty((5, len(self._intercepts)))
         gaps: list[float] = []
         while True:
             gap, errors = visit_rows(
